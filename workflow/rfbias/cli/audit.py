@@ -58,6 +58,8 @@ def _form(name: str, field: FieldInfo) -> dict[str, Any]:
     """Values stay text here: the settings' own validation converts and explains."""
     if name == "file":
         return {"nargs": "?", "metavar": "FILE"}
+    if field.annotation is bool:
+        return {"action": "store_true"}
     if name in _NAMED_LISTS:
         return {"nargs": "+", "action": "append", "metavar": _NAMED_LISTS[name]}
     if get_origin(field.annotation) is list:

@@ -65,6 +65,10 @@ class ReadingOptions(BaseModel):
         pattern=r"^(auto|none|[1-9][0-9]*)$",
         description="The number of the line with the column names, or 'none' if there is none.",
     )
+    transpose: bool = Field(default=False, description="The file has its samples in columns.")
+    join: str = Field(
+        default="", description="A second table, whose columns are added by matching sample names."
+    )
     date_order: Literal["auto", "dmy", "mdy", "ymd"] = Field(
         default="auto", description="The order of day, month and year in dates such as 01/02/2024."
     )

@@ -37,6 +37,7 @@ class Grid:
     """What the user's editor calls a row: "line" or "row"."""
     convention: Convention
     stored_as_text: list[bool]
+    row_names: int | None = None
 
     @property
     def rows(self) -> int:

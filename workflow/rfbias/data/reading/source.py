@@ -23,6 +23,8 @@ class Request:
 class Source(Protocol):
     names: list[str]
     facts: list[str]
+    row_names: int | None
+    """The position of a column that only labels the rows, as R and pandas write one."""
 
     @property
     def rows(self) -> int: ...

@@ -27,6 +27,7 @@ class TypedSource:
     names: list[str]
     arrays: list[Any]
     facts: list[str]
+    row_names: int | None = None
 
     @property
     def rows(self) -> int:
