@@ -2,17 +2,21 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
+from datetime import time
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from rfbias.data.containers import as_frame, from_arrow, one_per_row
 from rfbias.data.dataset import Dataset, Kind, check_size
 from rfbias.errors import InputError
 
 SECONDS_PER_DAY = 86_400
 WIDEST_TARGET = 1e70
+CLOCK_NOTE = "Clock times were read as hours since midnight (--categorical overrides)."
 _NUMBER_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal"}
 _DATE_OBJECTS = {"date", "datetime", "datetime64"}
 
@@ -48,7 +52,7 @@ def to_dataset(X: Any, y: Any, task: str = "auto") -> Dataset:
     if len(set(names)) < len(names):
         repeated, _ = Counter(names).most_common(1)[0]
         raise InputError(f"X has more than one column named {repeated!r}; rename or drop one.")
-    outcome = encode(one_per_row(y, X, "y"))
+    outcome = encode(one_per_row(y, "y", len(frame), X=X)[0])
     if missing := np.count_nonzero(np.isnan(outcome.values)):
         raise InputError(f"y is missing in {missing:,} rows; remove those rows from X and y.")
     target = encode_target(outcome, task, "y")
@@ -59,44 +63,10 @@ def to_dataset(X: Any, y: Any, task: str = "auto") -> Dataset:
     return Dataset(names, kinds, values, target.values, len(target.categories))
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    if not isinstance(X, pd.DataFrame):
-        # Lists may mix numbers and text, which NumPy would turn into text throughout.
-        array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
-        if array.ndim != 2:
-            raise InputError("X must be a DataFrame or a dense 2-D array of rows by columns.")
-        names = [f"x{position}" for position in range(array.shape[1])]
-        X = pd.DataFrame(array, columns=names, copy=False)
-    if 0 in X.shape:
-        raise InputError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns.")
-    check_size(*X.shape)
-    return X
-
-
-def one_per_row(values: Any, X: Any, name: str) -> Any:
-    """The array behind y or groups, once it is known to line up with the rows of X."""
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
-        values = values.iloc[:, 0]
-    if isinstance(values, pd.Series):
-        if isinstance(X, pd.DataFrame) and _is_reordering(values.index, X.index):
-            raise InputError(
-                f"{name} has the index of X in another order. Pass {name}.loc[X.index] to match "
-                f"rows by index, or {name}.to_numpy() to match them by position."
-            )
-        values = values.array
-    elif not isinstance(values, pd.api.extensions.ExtensionArray):
-        values = np.asarray(values, dtype=object if isinstance(values, list | tuple) else None)
-        if values.ndim == 2 and values.shape[1] == 1:
-            values = values[:, 0]
-    if values.ndim != 1:
-        raise InputError(f"{name} must be one column with a value for each row of X.")
-    if len(values) != len(X):
-        raise InputError(f"X has {len(X):,} rows but {name} has {len(values):,}.")
-    return values
-
-
 def encode(array: Any) -> Variable:
     """Encode a NumPy or pandas array according to its dtype."""
+    if isinstance(array.dtype, pd.ArrowDtype) and array.dtype.kind not in "iuf":
+        array = from_arrow(pa.array(array))
     if isinstance(array, pd.Categorical):
         kind: Kind = "ordered" if array.ordered else "categorical"
         return Variable(kind, _with_nan(array.codes), array.categories)
@@ -115,6 +85,9 @@ def encode(array: Any) -> Variable:
         return Variable("numeric", series.to_numpy(np.float64, na_value=np.nan, copy=True))
     if dtype.kind == "M" or content in _DATE_OBJECTS:
         return Variable("numeric", days_since_1970(series), is_date=True)
+    if content == "time":
+        hours = series.map(_hours, na_action="ignore").to_numpy(np.float64, na_value=np.nan)
+        return Variable("numeric", hours, note=CLOCK_NOTE)
     if dtype.kind == "m" or content == "timedelta":
         return Variable("numeric", _days(pd.to_timedelta(series)))
     if content not in ("", "string"):
@@ -158,6 +131,11 @@ def check_finite(values: NDArray[np.float64], name: str) -> None:
 
 
 def days_since_1970(dates: pd.Series) -> NDArray[np.float64]:
+    if dates.dtype.kind == "O":
+        # One by one, since pandas 2 converts objects to nanoseconds, which end in 2262.
+        codes, distinct = pd.factorize(dates.to_numpy())
+        seconds = [pd.Timestamp(date).timestamp() for date in distinct]
+        return np.append(seconds, np.nan)[codes] / SECONDS_PER_DAY
     moments = pd.to_datetime(dates, utc=True).dt.as_unit("us")
     return _days(moments - pd.Timestamp("1970-01-01", tz="UTC"))
 
@@ -170,14 +148,14 @@ def _days(durations: pd.Series) -> NDArray[np.float64]:
     return durations.dt.total_seconds().to_numpy(np.float64, na_value=np.nan) / SECONDS_PER_DAY
 
 
+def _hours(clock: time) -> float:
+    return clock.hour + clock.minute / 60 + (clock.second + clock.microsecond / 1e6) / 3600
+
+
 def _with_nan(codes: NDArray[np.integer]) -> NDArray[np.float64]:
     values = codes.astype(np.float64)
     values[codes < 0] = np.nan
     return values
-
-
-def _is_reordering(index: pd.Index, other: pd.Index) -> bool:
-    return len(index) == len(other) and not index.equals(other) and bool(index.isin(other).all())
 
 
 def _encode_frame(frame: pd.DataFrame) -> tuple[tuple[Kind, ...], NDArray[np.float64]]:
@@ -185,9 +163,8 @@ def _encode_frame(frame: pd.DataFrame) -> tuple[tuple[Kind, ...], NDArray[np.flo
         return ("numeric",) * frame.shape[1], np.array(frame.to_numpy().T, np.float64, order="C")
     values = np.empty(frame.shape[::-1])
     kinds = []
-    # The public ways to walk columns build a Series for each, which costs more than encoding it.
-    for position, array in enumerate(frame._iter_column_arrays()):
-        variable = encode(array)
+    for position, (_, column) in enumerate(frame.items()):
+        variable = encode(column.array)
         values[position] = variable.values
         kinds.append(variable.kind)
     return tuple(kinds), values

@@ -1,8 +1,9 @@
 """What a user can say about how a table is read. The command line is generated from this."""
 
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 Task = Literal["auto", "classification", "regression"]
 
@@ -35,16 +36,17 @@ class ReadingOptions(BaseModel):
         "else classification.",
     )
     missing: list[str] = Field(
-        default=[], description="Further values that mean missing, such as -999."
+        default=[],
+        description="Further values that mean missing: -999 in all columns, or age=99 in one.",
     )
     not_missing: list[str] = Field(
         default=[],
-        description="Values that are real levels although they look missing, such as NA.",
+        description="Values that are real although they look missing: NA, or age=99 in one column.",
     )
     spellings: Literal["auto", "merge", "keep"] = Field(
         default="auto",
         description="Whether levels that differ only in letter case are one. auto merges words, "
-        "and asks about codes such as Aa.",
+        "keeps codes such as Aa apart in a predictor, and asks about them in the target.",
     )
     separator: str = Field(
         default="auto",
@@ -72,3 +74,15 @@ class ReadingOptions(BaseModel):
     date_order: Literal["auto", "dmy", "mdy", "ymd"] = Field(
         default="auto", description="The order of day, month and year in dates such as 01/02/2024."
     )
+
+    @field_validator("missing", "not_missing", mode="before")
+    @classmethod
+    def _mapping_as_entries(cls, given: Any) -> Any:
+        """{"age": [98, 99]} is age=98 age=99."""
+        if not isinstance(given, Mapping):
+            return given
+        entries = []
+        for column, values in given.items():
+            is_one = isinstance(values, str) or not isinstance(values, Iterable)
+            entries += [f"{column}={value}" for value in ([values] if is_one else values)]
+        return entries

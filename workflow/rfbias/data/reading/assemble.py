@@ -10,13 +10,17 @@ from rfbias.data.dataset import Dataset, check_size
 from rfbias.data.frames import Variable, encode_target
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading.limits import MIN_ROWS, is_identifier
+from rfbias.data.reading.missing import options_by_column
+from rfbias.data.reading.missing_codes import without_codes
 from rfbias.data.reading.names import find_column, fold
+from rfbias.data.reading.row_numbers import holds_row_names
 from rfbias.data.reading.source import Request, Source
 from rfbias.data.table import Column, Table
 from rfbias.errors import InputError
 from rfbias.phrases import counted, listed
 
 MIN_GROUPS = 5
+_ROW_NAMES = "Row names: it only labels the rows (--numeric or --categorical keeps it)."
 
 
 def assemble(
@@ -24,11 +28,12 @@ def assemble(
 ) -> Table:
     check_size(source.rows, len(source.names) - 1)
     requests = _requests(source.names, options)
+    own_options = options_by_column(options, source.names)
     dropped = {find_column(name, source.names, "--drop") for name in options.drop}
     target_name = source.names[target_at]
     if target_at == group_at or target_at in dropped:
         raise InputError(f"{target_name!r} is the target, so it cannot be in --group or --drop.")
-    target, rows = _read_target(source, target_at, requests[target_at], options)
+    target, rows = _read_target(source, target_at, requests[target_at], own_options[target_at])
 
     columns: list[Column] = []
     groups = None
@@ -37,6 +42,7 @@ def assemble(
     for position, (name, request) in enumerate(zip(source.names, requests, strict=True)):
         if position == target_at:
             continue
+        options = own_options[position]
         if position == group_at:
             variable = source.read(position, rows, Request("categorical"), options)
             groups = _group_codes(variable, name, source, rows)
@@ -44,9 +50,13 @@ def assemble(
         elif position in dropped:
             variable = _read_leniently(source, position, rows, options)
             column = _describe(name, variable, request, "Dropped on request (--drop).")
+        elif position == source.row_names and request.kind == "auto":
+            variable = _read_leniently(source, position, rows, options)
+            column = _describe(name, variable, request, _ROW_NAMES)
         else:
-            variable = source.read(position, rows, request, options)
-            column = _describe(name, variable, request)
+            variable = without_codes(source.read(position, rows, request, options), name, options)
+            is_row_names = request.kind == "auto" and holds_row_names(name, variable)
+            column = _describe(name, variable, request, _ROW_NAMES if is_row_names else "")
         columns.append(column)
         if not column.left_out:
             values[len(used)] = variable.values
@@ -92,6 +102,7 @@ def _read_target(
     name = source.names[position]
     request = replace(request, is_target=True)
     outcome = source.read(position, np.arange(source.rows), request, options)
+    outcome = without_codes(outcome, name, options, is_target=True)
     rows = np.flatnonzero(~np.isnan(outcome.values))
     if len(rows) < MIN_ROWS:
         raise InputError(
@@ -116,8 +127,7 @@ def _read_leniently(
     try:
         return source.read(position, rows, Request(), options)
     except InputError:
-        as_typed = options.model_copy(update={"spellings": "keep"})
-        return source.read(position, rows, Request("categorical"), as_typed)
+        return source.read(position, rows, Request("categorical"), options)
 
 
 def _group_codes(

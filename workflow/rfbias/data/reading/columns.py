@@ -5,15 +5,16 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
-from rfbias.data.frames import Variable
+from rfbias.data.frames import CLOCK_NOTE, Variable
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading.cells import Cells, Mask, is_among, matches
-from rfbias.data.reading.dates import parse_dates
+from rfbias.data.reading.dates import parse_clock_times, parse_dates
+from rfbias.data.reading.detection_limits import parse_with_limits
 from rfbias.data.reading.missing import (
     MISSING_AMONG_NUMBERS,
+    as_numbers,
     missing_among_levels,
     missing_among_numbers,
-    missing_numbers,
     na_is_a_code,
 )
 from rfbias.data.reading.names import fold
@@ -22,7 +23,7 @@ from rfbias.data.reading.source import Request
 from rfbias.data.reading.spellings import unify_spellings
 from rfbias.phrases import counted, listed
 
-_FEW_LEVELS = 10
+FEW_LEVELS = 10
 """Up to this many numbers beside a word, as in 1, 2, 3, 4+, make a plausible category."""
 _FEW_WORDS = 5
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+)?", re.ASCII)
@@ -42,21 +43,28 @@ def read_column(
     if request.kind == "auto" and looks_like_codes(present, values):
         note = "Read as codes, because of leading zeros or length (--numeric reads numbers)."
         return _read_levels(cells, request, options, [note])
-    is_date = False
+    if np.isnan(values).any():
+        # In a target, <1, 1, 2 and >2 are classes.
+        least = FEW_LEVELS + 1 if request.is_target and request.kind == "auto" else 1
+        values, notes = parse_with_limits(present, convention, options, least) or (values, notes)
+    noun = "number"
     if np.isnan(values).mean() > 0.5:
-        days, date_notes = parse_dates(present, options.date_order)
-        if is_date := bool(np.isnan(days).sum() < np.isnan(values).sum()):
-            values, notes = days, date_notes
+        other, other_notes, other_noun = parse_clock_times(present), [CLOCK_NOTE], "clock time"
+        if np.isnan(other).all():
+            (other, other_notes), other_noun = parse_dates(present, options.date_order), "date"
+        if np.isnan(other).sum() < np.isnan(values).sum():
+            values, notes, noun = other, other_notes, other_noun
+    is_date = noun == "date"
 
     if (strays := np.isnan(values)).any():
         if request.kind == "auto":
-            may_be_codes = request.stored_as_text and not is_date and are_whole(values)
-            notes = _judge_strays(present, strays, is_date, may_be_codes)
+            may_be_codes = request.stored_as_text and noun == "number" and are_whole(values)
+            notes = _judge_strays(present, strays, noun, may_be_codes)
             return _read_levels(cells, request, options, notes)
         if strays.all():
             raise present.error(strays, "is not a number, nor is any other value. Omit --numeric.")
         notes += _missing_note(present, strays, "--numeric")
-    values = np.where(np.isin(values, missing_numbers(options)), np.nan, values)
+    values = np.where(np.isin(values, as_numbers(options.missing)), np.nan, values)
     if (infinite := np.isinf(values)).any():
         raise present.error(
             infinite, "is infinite. Correct it, or have it read as missing with --missing inf."
@@ -65,12 +73,11 @@ def read_column(
     return Variable("numeric", present.per_row(values), is_date=is_date, note=" ".join(notes))
 
 
-def _judge_strays(cells: Cells, strays: Mask, is_date: bool, may_be_codes: bool) -> list[str]:
+def _judge_strays(cells: Cells, strays: Mask, noun: str, may_be_codes: bool) -> list[str]:
     """Refuse numbers with a few words among them; else the notes for reading it as categories."""
     share = cells.count(~strays) / np.count_nonzero(cells.codes >= 0)
-    noun = "date" if is_date else "number"
-    is_mostly_parsed = share >= (0.5 if is_date else 0.9) or strays.sum() <= _FEW_WORDS
-    if is_mostly_parsed and np.count_nonzero(~strays) > _FEW_LEVELS and not may_be_codes:
+    is_mostly_parsed = share >= (0.9 if noun == "number" else 0.5) or strays.sum() <= _FEW_WORDS
+    if is_mostly_parsed and np.count_nonzero(~strays) > FEW_LEVELS and not may_be_codes:
         raise cells.error(
             strays,
             f"is not a {noun}, though {int(share * 100)}% of the column's values are. Correct it, "
@@ -98,7 +105,7 @@ def _read_levels(
     if request.kind == "ordered":
         codes = _ordered_codes(present, texts, request.levels)
         return Variable("ordered", present.per_row(codes), request.levels, note=" ".join(notes))
-    texts, merged = unify_spellings(present, texts, options.spellings)
+    texts, merged = unify_spellings(present, texts, options.spellings, request.is_target)
     texts, labels = _sorted_levels(texts)
     notes += merged
     code_of = {label: code for code, label in enumerate(labels)}

@@ -1,4 +1,4 @@
-"""Dates in their usual spellings, as days since 1970-01-01."""
+"""Dates as days since 1970-01-01 and clock times as hours, in their usual spellings."""
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +19,12 @@ _DATE = (
     r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>\d\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)? ?(?:z|utc|gmt)?(?:(?P<zone_hour>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
+_CLOCK = (
+    r"^(?P<hour>[01]?\d|2[0-4])[:.](?P<minute>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>am|pm)?z?(?P<zone_hour>)(?P<zone_minute>)$"
+)
+_DOTTED = r"\d\d?\.\d\d\.\d\d"
+_DOTTED_BUT_NO_DATE = r"00?\..*|\d+\.(?:00|3[2-9]|[45]\d)\..*"
 _VERSION_OR_SECTION = r"\d\.\d+\.\d\d?|\d\d\.\d\.\d\d?"
 _ORDER_NAMES = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _FIRST_SHORT_YEAR = 1969  # As POSIX reads two-digit years.
@@ -29,8 +35,7 @@ def parse_dates(cells: Cells, order: str) -> tuple[Floats, list[str]]:
     found = pc.extract_regex(pc.utf8_lower(cells.texts), _DATE)
     if found.null_count > len(found) / 2 or matches(cells.texts, _VERSION_OR_SECTION).any():
         return np.full(len(found), np.nan), []
-    parts = dict(zip(found.type.names, found.flatten(), strict=True))
-    parts = {name: part.fill_null("") for name, part in parts.items()}
+    parts = _parts(found)
     first, second, third = (_number(parts[name]) for name in ("first", "second", "third"))
     readings = {
         "dmy": _day(third, second, first),
@@ -56,6 +61,30 @@ def parse_dates(cells: Cells, order: str) -> tuple[Floats, list[str]]:
         days = np.where(undecided, readings[order], days)
         notes.append(f"They are written {_ORDER_NAMES[order]} (--date-order).")
     return (days * SECONDS_PER_DAY + _seconds(parts)) / SECONDS_PER_DAY, notes
+
+
+def parse_clock_times(cells: Cells) -> Floats:
+    """The hours since midnight for each distinct text, or NaN where it is no clock time."""
+    texts = pc.utf8_lower(cells.texts)
+    found = pc.extract_regex(texts, _CLOCK)
+    if found.null_count > len(found) / 2:
+        return np.full(len(found), np.nan)
+    is_time = found.is_valid().to_numpy(zero_copy_only=False)
+    # 12.30 is a number, 10.03.04 a date, and 1:80 or 75:10 shows ratios or durations.
+    is_dotted = matches(texts, _DOTTED) & is_time
+    if not (is_dotted & matches(texts, _DOTTED_BUT_NO_DATE)).any():
+        is_dotted[:] = False
+    is_time = is_time & (is_dotted | matches(texts, r"\d+:.*|.*m"))
+    if (matches(texts, r"\d+[:.]\d+[:.]?\d*") & ~is_time).any() or matches(texts, r"1:\d+").all():
+        return np.full(len(found), np.nan)
+    return np.where(is_time, _seconds(_parts(found)) / 3600, np.nan)
+
+
+def _parts(found: pa.StructArray) -> dict[str, pa.Array]:
+    return {
+        field.name: part.fill_null("")
+        for field, part in zip(found.type, found.flatten(), strict=True)
+    }
 
 
 def _evident_order(cells: Cells, day_first: Floats, month_first: Floats) -> str:

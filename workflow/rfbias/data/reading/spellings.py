@@ -13,8 +13,10 @@ _BOOLEANS = {"true", "false", "yes", "no", "t", "f", "y", "n"}
 _SHORT_CODE = 2
 
 
-def unify_spellings(cells: Cells, texts: list[str], choice: str) -> tuple[list[str], list[str]]:
-    """Each text in the commonest spelling of its level, and a note if any changed."""
+def unify_spellings(
+    cells: Cells, texts: list[str], choice: str, is_target: bool
+) -> tuple[list[str], list[str]]:
+    """Each text in the commonest spelling of its level, and notes on what was decided."""
     counts = np.bincount(cells.codes[cells.codes >= 0], minlength=len(texts))
     keys = [fold(text).removesuffix(".") or text for text in texts]
     levels = len(set(keys))
@@ -23,18 +25,29 @@ def unify_spellings(cells: Cells, texts: list[str], choice: str) -> tuple[list[s
     spellings: dict[str, list[str]] = {}
     for index in np.argsort(-counts, kind="stable"):
         spellings.setdefault(keys[index], []).append(texts[index])
+    apart: dict[str, list[str]] = {}
     if choice == "auto" and not spellings.keys() <= _BOOLEANS:
-        for key, variants in spellings.items():
-            if _case_may_matter(key, variants):
-                raise cells.error(
-                    np.array([text == variants[1] for text in texts]),
-                    f"differs from {variants[0]!r} only in letter case. Give --spellings merge if "
-                    "they mean the same, or --spellings keep if not.",
-                )
-    unified = [spellings[key][0] for key in keys]
-    changed = [text for text, usual in zip(texts, unified, strict=True) if text != usual]
-    note = f"Merged {listed(changed, 3)} with the usual spelling (--spellings keep overrides)."
-    return unified, [note]
+        apart = {key: each for key, each in spellings.items() if _case_may_matter(key, each)}
+    notes = []
+    if doubtful := [text for variants in apart.values() for text in variants]:
+        if is_target:
+            raise cells.error(
+                np.array([text == doubtful[1] for text in texts]),
+                f"differs from {doubtful[0]!r} only in letter case. Give --spellings merge if "
+                "they mean the same, or --spellings keep if not.",
+            )
+        notes.append(
+            f"{listed(doubtful)} were kept apart, since letter case may matter in a code "
+            "(--spellings merge overrides)."
+        )
+    unified = [
+        text if key in apart else spellings[key][0] for key, text in zip(keys, texts, strict=True)
+    ]
+    if changed := [text for text, usual in zip(texts, unified, strict=True) if text != usual]:
+        notes.append(
+            f"Merged {listed(changed, 3)} with the usual spelling (--spellings keep overrides)."
+        )
+    return unified, notes
 
 
 def _case_may_matter(key: str, variants: list[str]) -> bool:
