@@ -44,6 +44,9 @@ def read(tmp_path):
         (["1,234", "2,500"], {"decimal": "comma"}, [1.234, 2.5]),
         (["1", "-999.0", "2"], {"missing": ["-999"]}, [1, NAN, 2]),
         (["1", "-Inf", "2"], {"missing": ["inf", "-inf"]}, [1, NAN, 2]),
+        (["00:30", "6:15:00", "23:45", "NA"], {}, [0.5, 6.25, 23.75, NAN]),
+        (["12:30 AM", "12:30 pm", "1:00PM"], {}, [0.5, 12.5, 13]),
+        (["18.00.00", "09.30.00", "10.15.00"], {}, [18, 9.5, 10.25]),
         (["007", "lost", "2"], {"numeric": ["X"]}, [7, NAN, 2]),
     ],
 )
@@ -87,6 +90,11 @@ def test_dates_become_days(read, cells, options):
         (["10", "9.0", "9"], {"categorical": ["x"]}, ("9", "10"), [1, 0, 0]),
         (["1", "2", "3+"], {}, ("1", "2", "3+"), [0, 1, 2]),
         (["1.2.10", "1.3.11"], {}, ("1.2.10", "1.3.11"), [0, 1]),
+        (["<30", "30-50", ">50"], {}, ("30-50", "<30", ">50"), [1, 0, 2]),
+        (["<1", "1", "2-5", ">5"], {}, ("1", "2-5", "<1", ">5"), [2, 0, 1, 3]),
+        (["<5", ">=5"], {}, ("<5", ">=5"), [0, 1]),
+        (["1:10", "1:20", "1:40"], {}, ("1:10", "1:20", "1:40"), [0, 1, 2]),
+        (["12:10", "20:00", "75:10"], {}, ("12:10", "20:00", "75:10"), [0, 1, 2]),
         (["High", "low"], {"ordered": {"x": ["low", "high"]}}, ("low", "high"), [1, 0]),
     ],
 )
@@ -104,7 +112,7 @@ def test_levels(read, cells, options, labels, values):
         (["1,234"], {"separated_by": ","}, r"line 2: '1,234' .* --decimal"),
         (["01/01/2024", "01/02/2024"], {}, r"line 3: '01/02/2024' .* --date-order"),
         ([*MANY, "about 5"], {}, r"line 31: 'about 5' is not a number.* --numeric 'x'"),
-        ([*MANY[:15], *["<LOD"] * 15], {}, r"line 17: '<LOD' is not a number"),
+        ([*MANY[:15], *["trace"] * 15], {}, r"line 17: 'trace' is not a number"),
         ([f"2023-02-{day}" for day in MANY], {}, r"line 30: '2023-02-29' is not a date"),
         (["1", "-inf"], {}, r"line 3: '-inf' is infinite"),
         (["a", "c"], {"ordered": {"x": ["a", "b"]}}, r"line 3: 'c' is not among"),
@@ -136,3 +144,26 @@ def test_left_out_columns_give_the_reason(read, cells, options, reason):
 def test_currency_signs_do_not_mislead_the_choice_of_encoding(read):
     _, found = read(["€5", "€7"])
     assert_array_equal(found, [5, 7])
+
+
+@pytest.mark.parametrize(
+    "rising",
+    [
+        ["<0.005", "0.005", "0.02", "7.5"],
+        ["< 0,4", "0,4", "1,5", "100", ">100"],
+        ["<0.1", "<0.5", "0.3", "2", "80", "\u226550"],
+        ["<LOD", "0", "3"],
+        ["<=5 mg/L", "6 mg/L", "9.5 mg/L"],
+    ],
+)
+def test_detection_limits_lie_outside_the_measured_values(read, rising):
+    column, found = read(rising)
+    assert (column.kind, column.missing) == ("numeric", 0)
+    assert (np.diff(found) > 0).all()
+    assert "just below the measured values" in column.note
+
+
+def test_a_missing_code_is_not_a_measured_value_to_lie_below(read):
+    _, found = read(["<0.5", "-999", "1", "2", "4"])
+    assert 0 < found[0] <= 0.5
+    assert_array_equal(found[1:], [NAN, 1, 2, 4])

@@ -24,9 +24,9 @@ _SMALLEST = 7
 """Nearer to zero, a repeated number is a real zero, a dummy or a level."""
 _MOST_CODES = 6
 _MANY_VALUES = 10
+_STEPS_FROM_FEW_VALUES = 25
 # How many times as far from the middle as the last real value a code lies.
 _FAR = 3
-_FAR_FROM_FEW_VALUES = 15
 _FAR_IF_UNUSUAL = 40
 
 
@@ -104,8 +104,10 @@ def _is_far(code: float, repeats: int, rest: Floats, least: float) -> bool:
     reach = abs(rest[0] - middle)
     # The heavier the tail and the fewer the repeats, the wider a gap that chance leaves.
     by_chance = (reach / abs(quartile - middle)) ** max(0.5, 3 / repeats)
-    if len(rest) < _MANY_VALUES:
-        least = max(least, _FAR_FROM_FEW_VALUES)
+    # A few values show no tail, so the gap must dwarf every step between them.
+    steps = abs(code - rest[0]) / np.abs(np.diff(rest)).max()
+    if len(rest) < _MANY_VALUES and steps < _STEPS_FROM_FEW_VALUES:
+        return False
     return bool(abs(code - middle) > reach * max(least, by_chance))
 
 
