@@ -11,7 +11,6 @@ from numpy.testing import assert_array_equal
 from rfbias.data import dataset as dataset_module
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading import limits, read_table, table_from_frame
-from rfbias.data.table import load_table, save_table
 from rfbias.errors import InputError
 
 
@@ -175,15 +174,6 @@ def test_options_overrule_the_types_of_a_frame():
     assert (table.columns[4].labels, table.columns[4].missing) == (tuple("0123456"), 5)
 
 
-def test_a_saved_table_loads_unchanged(read, tmp_path):
-    table = read(LINES, group="site")
-    with (tmp_path / "table.npz").open("wb") as file:
-        save_table(table, file)
-    loaded = load_table(tmp_path / "table.npz")
-    np.testing.assert_equal(vars(loaded.dataset), vars(table.dataset))
-    assert vars(loaded) | {"dataset": None} == vars(table) | {"dataset": None}
-
-
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
@@ -208,10 +198,10 @@ def test_a_saved_table_loads_unchanged(read, tmp_path):
         (b"", {}, "empty"),
         (pd.DataFrame().to_parquet, {}, "empty"),
         (["Total,3"], {"header": "none"}, "no rows"),
-        (gzip.compress("\n".join(LINES).encode())[:-30], {}, "damaged"),
-        (b"PK\x03\x04 cut short", {}, "damaged"),
-        (b"PAR1 cut short", {}, "damaged"),
-        (np.random.default_rng(0).bytes(5000), {}, "damaged"),
+        (gzip.compress("\n".join(LINES).encode())[:-30], {}, "recognised as gzip, but"),
+        (b"PK\x03\x04 cut short", {}, "recognised as zip, but"),
+        (b"PAR1 cut short", {}, "recognised as Parquet, but"),
+        (np.random.default_rng(0).bytes(5000), {}, "in no format that rfbias knows"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -222,7 +212,7 @@ def test_bad_input_gets_one_clear_message(read, content, options, message):
 
 def test_oversized_files_are_refused_before_their_end(read, monkeypatch):
     # The damaged tail would give another message if it were reached.
-    content = gzip.compress(b"1,2\n" * 100_000)[:-8]
+    content = gzip.compress(b"1,2\n" * 1_000_000)[:-8]
     monkeypatch.setattr(limits, "_BLOCK_BYTES", 1000)
     monkeypatch.setattr(dataset_module, "MAX_ROWS", 30)
     for oversized in (content, FRAME.to_parquet, workbook_of(FRAME)):

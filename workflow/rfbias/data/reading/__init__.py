@@ -1,47 +1,39 @@
 """A user's file or DataFrame as a Table.
 
-delimited, workbook -> layout -> columns (numbers, dates, missing) -> assemble
-parquet, DataFrame  -> typed  ------------------------------------> assemble
+files -> delimited, workbook -> layout, grid -> columns (numbers, dates, missing) -> assemble
+files -> statistical, r_files, arff_files -> labels -> typed ---------------------> assemble
+Parquet, DataFrame ----------------------------------> typed ---------------------> assemble
 """
 
 from pathlib import Path
-from typing import Any
 
-from rfbias.data.frames import as_frame, one_per_row
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading.assemble import assemble
 from rfbias.data.reading.files import open_source
-from rfbias.data.reading.names import find_column, unique_names
+from rfbias.data.reading.frame import table_from_frame
+from rfbias.data.reading.grid import Grid
+from rfbias.data.reading.joining import column_text, join
+from rfbias.data.reading.names import find_column, fold, samples_in_columns
+from rfbias.data.reading.source import Source
 from rfbias.data.reading.typed import TypedSource
 from rfbias.data.table import Table
+from rfbias.errors import InputError
 
 __all__ = ["read_table", "table_from_frame"]
 
 
 def read_table(path: str | Path, options: ReadingOptions) -> Table:
-    source = open_source(Path(path), options)
-    target = find_column(options.target, source.names, "--target")
+    main = open_source(Path(path), options)
+    source: Source = join(main, Path(options.join), options) if options.join else main
+    try:
+        target = find_column(options.target, source.names, "--target")
+    except InputError:
+        if options.target and not options.transpose and _names_a_row(options.target, main):
+            raise samples_in_columns(options.target) from None
+        raise
     group = find_column(options.group, source.names, "--group") if options.group else None
     return assemble(source, target, group, options)
 
 
-def table_from_frame(X: Any, y: Any, options: ReadingOptions, groups: Any = None) -> Table:
-    """`groups` holds a subject or site for each row; `options.group` names a column of X."""
-    frame = as_frame(X)
-    arrays = [column.array for _, column in frame.items()]
-    names = [str(name) for name in frame.columns]
-    group = find_column(options.group, names, "--group") if options.group else None
-    if groups is not None:
-        group = len(arrays)
-        arrays.append(one_per_row(groups, X, "groups"))
-        names.append(_name_of(groups, "group"))
-    arrays.append(one_per_row(y, X, "y"))
-    names.append(_name_of(y, options.target or "y"))
-    names, renamings = unique_names(names)
-    source = TypedSource(names, arrays, ["Column types were taken from the data.", *renamings])
-    return assemble(source, len(arrays) - 1, group, options)
-
-
-def _name_of(values: Any, default: str) -> str:
-    name = getattr(values, "name", None)
-    return default if name is None else str(name)
+def _names_a_row(target: str, source: Grid | TypedSource) -> bool:
+    return list(map(fold, column_text(source, 0))).count(fold(target)) == 1

@@ -19,15 +19,18 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Ties go to the earlier one: commas also occur inside numbers.
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+# Text in which every quotation mark opens a cell, closes it, or is escaped in the given way.
+_WELL_QUOTED = r'\ufeff?(?:[^"]++|(?<![^\s,;|\ufeff])"(?:%s)*+"(?![^\s,;|]))*+'
+_DOUBLED = re.compile(_WELL_QUOTED % r'[^"]++|""')
+_BACKSLASHED = re.compile(_WELL_QUOTED % r'[^"\\]++|\\"?')
 
 
 def read_delimited(content: bytes, options: ReadingOptions) -> Grid:
-    encoding = _detect_encoding(content) if options.encoding == "auto" else options.encoding
+    encoding = choose_encoding(content, options)
+    # The default refuses a cell of 131,072 characters. This is the most that Windows takes.
+    csv.field_size_limit(2**31 - 1)
     try:
-        text = io.TextIOWrapper(io.BytesIO(content), encoding, newline=None)
-    except LookupError:
-        raise InputError(f"Unknown --encoding {encoding!r}; try utf-8 or cp1252.") from None
-    try:
+        text = io.TextIOWrapper(io.BytesIO(_with_doubled_quotes(content, encoding)), encoding)
         head = [text.readline().removeprefix("\ufeff"), *islice(text, HEAD_ROWS)]
         if _EXCEL_HINT.fullmatch(head[0]):
             head[0] = "\n"
@@ -43,7 +46,15 @@ def read_delimited(content: bytes, options: ReadingOptions) -> Grid:
         raise InputError(f"The file is not {encoding} text; give another --encoding.") from None
 
 
-def _detect_encoding(content: bytes) -> str:
+def choose_encoding(content: bytes, options: ReadingOptions) -> str:
+    if options.encoding != "auto":
+        try:
+            "a".encode(options.encoding)
+        except LookupError:
+            raise InputError(
+                f"Unknown --encoding {options.encoding!r}; try utf-8 or cp1252."
+            ) from None
+        return options.encoding
     # Tables are not prose: scoring their symbols takes UTF-8 "€5" for Windows-1252. With next to
     # no sample to score, the choice rests on which encodings can decode the whole file.
     match = from_bytes(
@@ -51,10 +62,18 @@ def _detect_encoding(content: bytes) -> str:
     ).best()
     if match is None:
         raise InputError(
-            "The file is damaged, or is not UTF-8, UTF-16 or Windows-1252 text. "
-            "Name its encoding with --encoding, or save it as UTF-8 CSV, xlsx or Parquet."
+            "The file is in no format that rfbias knows, nor is it UTF-8, UTF-16 or Windows-1252 "
+            "text. Name its encoding with --encoding, or export the table as UTF-8 CSV."
         )
     return match.encoding
+
+
+def _with_doubled_quotes(content: bytes, encoding: str) -> bytes:
+    """R's write.table escapes a quotation mark with a backslash, and leaves other backslashes."""
+    if b"\\" in content and '\\"' in (text := content.decode(encoding)):
+        is_escaped = not _DOUBLED.fullmatch(text) and _BACKSLASHED.fullmatch(text)
+        return text.replace('\\"', '""').encode(encoding) if is_escaped else content
+    return content
 
 
 def _choose_separator(head: list[str], wanted: str) -> str:
@@ -97,6 +116,5 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
             row_lines.clear()
     except csv.Error as error:
         raise InputError(
-            f"Line {number:,} has a quotation mark that is never closed, or the file is damaged "
-            f"there ({error}). Correct that line."
+            f"Line {number:,} has a quotation mark that is never closed ({error}). Correct it."
         ) from None

@@ -20,6 +20,8 @@ from rfbias.data.reading.limits import HEAD_ROWS, check_size_so_far
 from rfbias.data.reading.names import fold, unique_names
 from rfbias.data.reading.numbers import Convention, find_convention
 from rfbias.data.reading.source import Request
+from rfbias.data.reading.transposing import transposed_text
+from rfbias.data.reading.unnamed_column import are_row_names
 from rfbias.errors import InputError
 from rfbias.phrases import counted, quoted
 
@@ -34,7 +36,7 @@ class Grid:
     columns: list[pa.ChunkedArray]
     line_numbers: NDArray[np.int64]
     unit: str
-    """What the user's editor calls a row: "line" or "row"."""
+    """What the user's editor calls a row: "line" or "row", or "column" once transposed."""
     convention: Convention
     stored_as_text: list[bool]
     row_names: int | None = None
@@ -83,11 +85,19 @@ def build_grid(
     header = [" ".join(name.split()) for name in tidy(pa.array(layout.header)).to_pylist()]
     # Margins and trailing separators leave columns with neither a name nor a value.
     kept = [at for at, name in enumerate(header) if name or pc.max(columns[at]).as_py()]
-    names, renamings = unique_names([header[at] for at in kept])
-    columns = [columns[at] for at in kept]
-    convention = find_convention(columns, options.decimal, expects_point)
+    header, columns = [header[at] for at in kept], [columns[at] for at in kept]
     stored_as_text = [at in text_columns for at in kept]
-    return Grid(names, facts + renamings, columns, line_numbers, unit, convention, stored_as_text)
+    may_label_rows = any(header) and (options.transpose or not header[0])
+    if options.transpose:
+        header, columns, samples = transposed_text(header, columns, facts)
+        line_numbers, unit = np.array(kept)[samples] + 1, "column"
+        stored_as_text = [False] * len(columns)
+    row_names = 0 if may_label_rows and are_row_names(columns[0].combine_chunks()) else None
+    names, renamings = unique_names(header)
+    # R's row name 7.1 says nothing about the decimal mark.
+    convention = find_convention(columns[row_names == 0 :], options.decimal, expects_point)
+    facts += renamings
+    return Grid(names, facts, columns, line_numbers, unit, convention, stored_as_text, row_names)
 
 
 def _data_rows(rows: Iterable[Row], layout: Layout, unit: str, facts: list[str]) -> Iterator[Row]:

@@ -4,9 +4,13 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+import pyarrow as pa
+
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading.missing import MISSING_AMONG_NUMBERS
-from rfbias.data.reading.names import as_position, fold
+from rfbias.data.reading.names import as_position, fold, samples_in_columns
+from rfbias.data.reading.surveys import is_import_row, surveymonkey_names
+from rfbias.data.reading.unnamed_column import are_row_names
 from rfbias.errors import InputError
 from rfbias.phrases import counted
 
@@ -15,6 +19,7 @@ Row = tuple[int, list[str]]
 
 _NUMBER_OR_DATE = re.compile(r"[-+\u2212($€£]*[.,]?\d[\d\s.,:/eETZ+%€)-]*")
 _COLUMNS_EXAMINED = 200
+_MOST_LABEL_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,15 @@ def find_layout(head: list[Row], options: ReadingOptions, unit: str) -> Layout:
     facts.append(f"Column names were taken from {unit} {head[start][0]} (--header).")
     if _lacks_name_for_row_labels(header, body):
         header = ["", *header]
-        facts.append("The header is one name short, so the first column was read as row names.")
-    if _is_units_row(body[0], body[1:]):
+        facts.append("The header is one name short, so the first column has no name.")
+    if names := surveymonkey_names(header, body):
+        header = names
         start += 1
-        facts.append(f"Skipped {unit} {head[start][0]}, which holds units or labels, not data.")
+        facts.append(f"The names go on in {unit} {head[start][0]}, as SurveyMonkey writes them.")
+    elif not options.transpose:
+        for _ in range(_label_rows(body)):
+            start += 1
+            facts.append(f"Skipped {unit} {head[start][0]}, which holds units or labels, not data.")
     named = max(position for position, name in enumerate(header, start=1) if name)
     widths = {named, len(header), max(usual_width, named)}
     return Layout(header, head[start][0] + 1, frozenset(widths), facts)
@@ -76,9 +86,20 @@ def _find_start(
     fullest = max(map(_filled, rows))
     usual_width = Counter(map(len, rows)).most_common(1)[0][0]
     wide = [at for at, row in enumerate(rows) if _filled(row) > fullest / 2]
+    if options.header == "auto" and fullest == 2 and _names_one_column(rows, wide[0]):
+        return wide[0] - 1, True
+    if options.transpose:
+        # Sample names may be numbers, and a row of classes looks like a header.
+        return wide[0], options.header == "auto"
+    # Under questions with many choices, most of the header's cells are empty.
+    for at in range(min(wide[0] + 1, len(rows) - 1)):
+        if options.header == "auto" and surveymonkey_names(rows[at], rows[at + 1 :]):
+            return at, True
     if options.header == "auto" and as_position(options.target, usual_width) is None:
         target = fold(options.target)
         naming = [at for at in wide if target and target in map(fold, rows[at])]
+        if naming and fold(rows[naming[0]][0]) == target and _is_variable(rows, naming[0], wide):
+            raise samples_in_columns(options.target)
         if naming:
             # A row of group names above the header may repeat the target's name.
             return (naming[1] if _is_above_header(rows, naming[0], naming) else naming[0]), True
@@ -95,6 +116,27 @@ def _find_start(
 
 def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
+
+
+def _names_one_column(rows: list[list[str]], start: int) -> bool:
+    """Row names and one column have a header of one name, which looks like a title."""
+    if not start or _is_header(rows[start], rows[start + 1 :]):
+        return False
+    above = rows[start - 1]
+    return above[0] == "" or (len(above) == 1 and not _NUMBER_OR_DATE.fullmatch(rows[start][0]))
+
+
+def _is_variable(rows: list[list[str]], at: int, wide: list[int]) -> bool:
+    """The row is a name followed by values, and the other rows also start with names."""
+    values = [cell for cell in rows[at][1:] if cell]
+    names = [rows[other][0] for other in wide]
+    are_classes = len(set(values)) < len(values) / 2
+    are_numbers = at > wide[0] and all(map(_NUMBER_OR_DATE.fullmatch, values))
+    return (
+        (are_classes or are_numbers)
+        and len(set(names)) == len(names)
+        and not all(map(_NUMBER_OR_DATE.fullmatch, names[wide.index(at) + 1 :] or ["name"]))
+    )
 
 
 def _is_above_header(rows: list[list[str]], at: int, candidates: list[int]) -> bool:
@@ -148,15 +190,27 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
     return in_favour > against or not (against or fit.numbers_over_numbers)
 
 
-def _is_units_row(row: list[str], below: list[list[str]]) -> bool:
+def _label_rows(body: list[list[str]]) -> int:
+    """How many rows of units, questions or identifiers lie between the header and the data."""
+    first = body[:_MOST_LABEL_ROWS]
+    count = max((at for at, row in enumerate(first, start=1) if is_import_row(row)), default=0)
+    while count < len(first) and _is_label_row(body[count], body[count + 1 :]):
+        count += 1
+    return count
+
+
+def _is_label_row(row: list[str], below: list[list[str]]) -> bool:
     fit = _compare(row, below)
-    return fit.speaks_for_names and fit.words_over_numbers > 1 and not fit.known_levels
+    if fit.numbers_over_numbers or fit.known_levels:
+        return False
+    return fit.words_over_numbers > 1 or fit.words_over_numbers + fit.unknown_levels > 2
 
 
 def _lacks_name_for_row_labels(header: list[str], body: list[list[str]]) -> bool:
     """R's write.table gives its column of row names no header cell."""
+    labels = [row[0] for row in body]
     return (
         all(len(row) == len(header) + 1 for row in body)
         and any(row[-1] for row in body)
-        and len({row[0] for row in body}) == len(body)
+        and (len(set(labels)) == len(body) or are_row_names(pa.array(labels)))
     )

@@ -24,6 +24,15 @@ def check_bytes(count: int) -> None:
         raise InputError(f"The file unpacks to more than the limit of {MAX_FILE_BYTES / 1e9:g} GB.")
 
 
+def read_within_limit(stream: IO[bytes]) -> bytes:
+    size = 0
+    while block := stream.read(_BLOCK_BYTES):
+        size += len(block)
+        check_bytes(size)
+    stream.seek(0)
+    return stream.read()
+
+
 def check_size_so_far(rows: int, columns: int) -> None:
     """Check counts that include the target and perhaps titles; the exact check comes later."""
     try:
@@ -39,8 +48,6 @@ def check_text_size(stream: IO[bytes]) -> None:
     while block := stream.read(_BLOCK_BYTES):
         size += len(block)
         check_bytes(size)
-        if len(block) == _BLOCK_BYTES and b"\n" not in block and b"\r" not in block:
-            raise InputError(f"The file has a line longer than the limit of {len(block):,} bytes.")
         pieces = block.split(b'"')
         unquoted = b"q".join(pieces[inside_quotes::2])
         inside_quotes = (inside_quotes + len(pieces) - 1) % 2

@@ -35,6 +35,22 @@ def as_position(wanted: str, columns: int) -> int | None:
     return int(wanted) - 1 if wanted.isdecimal() and 1 <= int(wanted) <= columns else None
 
 
+def find_sheet(wanted: str, names: list[str]) -> str:
+    """A sheet of a workbook, or a table of an R file, by its name or position."""
+    named = (at for at, name in enumerate(names) if fold(name) == fold(wanted))
+    position = next(named, as_position(wanted, len(names)))
+    if position is None:
+        raise InputError(f"There is no --sheet {wanted!r}, only {listed(names, 20)}.")
+    return names[position]
+
+
+def samples_in_columns(target: str) -> InputError:
+    return InputError(
+        f"{target!r} names a row of this file, not a column. "
+        "If the samples are in columns, add --transpose; if not, give the --header line."
+    )
+
+
 def find_column(wanted: str, names: list[str], option: str) -> int:
     """Match the exact name, else the name in any letter case, else a position or 'last'."""
     if wanted in names:

@@ -1,0 +1,40 @@
+"""SPSS, Stata and SAS files."""
+
+from pathlib import Path
+
+from rfbias.data.dataset import MAX_CELLS, MAX_ROWS, check_size
+from rfbias.data.options import ReadingOptions
+from rfbias.data.reading.labels import typed_source
+from rfbias.data.reading.limits import check_bytes
+from rfbias.data.reading.typed import TypedSource
+
+_READERS = {
+    "SPSS": "read_sav",
+    "SPSS portable": "read_por",
+    "Stata": "read_dta",
+    "SAS": "read_sas7bdat",
+    "SAS transport": "read_xport",
+}
+
+
+def read_statistical(path: Path, kind: str, options: ReadingOptions) -> TypedSource:
+    import pyreadstat
+
+    check_bytes(path.stat().st_size)
+    read = getattr(pyreadstat, _READERS[kind])
+    # Portable files name their own character set.
+    is_named = options.encoding != "auto" and kind != "SPSS portable"
+    encoding = {"encoding": options.encoding} if is_named else {}
+    _, about = read(path, metadataonly=True, **encoding)
+    predictors = about.number_columns - 1
+    check_size(about.number_rows or 0, predictors)
+    # Some files do not state their rows; one row past the limit is enough to refuse them.
+    most_rows = min(MAX_ROWS, MAX_CELLS // max(predictors, 1)) + 1
+    # Declared missing codes arrive as NaN.
+    frame, about = read(path, row_limit=about.number_rows or most_rows, **encoding)
+    # These programs have no missing value for text but the empty string.
+    columns = [(name, column.mask(column.isin([""]))) for name, column in frame.items()]
+    ordinal = frozenset(
+        name for name, scale in about.variable_measure.items() if scale == "ordinal"
+    )
+    return typed_source(kind, columns, options, about.variable_value_labels, ordinal)
