@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+from rfbias.config.audit import parse_frame_options
 from rfbias.data.frames import to_dataset
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading import read_table
@@ -138,6 +139,11 @@ def test_a_missing_value_applies_to_the_column_it_names(read, options, missing):
     columns = {"a": [1, 2, 3, 4] * 50, "a=b": [1, 2, 3, 4] * 50, "c": ["<=5", "k=v", "u", "w"] * 50}
     table = read(columns | {"y": NORMAL + 0.001}, **options)
     assert [column.missing for column in table.columns[:3]] == missing
+
+
+def test_a_mapping_passes_through_the_settings():
+    reading, _ = parse_frame_options({"missing": {"a": [1, 2]}, "not_missing": ["NA", {"b": 9}]})
+    assert (reading.missing, reading.not_missing) == (["a=1", "a=2"], ["NA", "b=9"])
 
 
 @pytest.mark.parametrize("option", ["missing", "not_missing"])

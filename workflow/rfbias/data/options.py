@@ -1,6 +1,6 @@
 """What a user can say about how a table is read. The command line is generated from this."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -78,11 +78,17 @@ class ReadingOptions(BaseModel):
     @field_validator("missing", "not_missing", mode="before")
     @classmethod
     def _mapping_as_entries(cls, given: Any) -> Any:
-        """{"age": [98, 99]} is age=98 age=99."""
-        if not isinstance(given, Mapping):
+        """{"age": [98, 99]} is age=98 age=99, alone or as an entry of the list."""
+        given = [given] if isinstance(given, Mapping) else given
+        if not isinstance(given, list):
             return given
-        entries = []
-        for column, values in given.items():
-            is_one = isinstance(values, str) or not isinstance(values, Iterable)
-            entries += [f"{column}={value}" for value in ([values] if is_one else values)]
-        return entries
+        return [entry for item in given for entry in _entries(item)]
+
+
+def _entries(item: Any) -> Iterator[Any]:
+    if not isinstance(item, Mapping):
+        yield item
+        return
+    for column, values in item.items():
+        is_one = isinstance(values, str) or not isinstance(values, Iterable)
+        yield from (f"{column}={value}" for value in ([values] if is_one else values))
