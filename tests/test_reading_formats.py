@@ -128,6 +128,11 @@ def test_the_stated_size_is_checked_before_the_rows_are_read(read, monkeypatch):
         read(FORMATS["sav"], keep=0.8)
 
 
+def test_a_transport_file_cut_short_is_not_a_smaller_table(read):
+    with pytest.raises(InputError, match="middle of a record"):
+        read(FORMATS["xpt 8"], keep=0.99)
+
+
 def test_format_libraries_load_only_when_needed():
     code = "import sys, rfbias.data.reading; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()

@@ -66,7 +66,7 @@ def test_response_as_a_value_is_data(read):
     [
         FRAME,
         FRAME.sort_values("x"),
-        FRAME.set_axis(ROW * 3 + 1),
+        FRAME.set_axis(ROW * 3 + 1.0),
         FRAME.set_axis([*range(12)] * 2),
         FRAME.set_axis([*map(str, range(1, 23)), "7.1", "7.2"]),
         NAMED.rename_axis(None),

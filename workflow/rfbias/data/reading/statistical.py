@@ -8,6 +8,7 @@ from rfbias.data.reading.labels import typed_source
 from rfbias.data.reading.limits import check_bytes
 from rfbias.data.reading.typed import TypedSource
 
+_TRANSPORT_RECORD_BYTES = 80
 _READERS = {
     "SPSS": "read_sav",
     "SPSS portable": "read_por",
@@ -21,6 +22,9 @@ def read_statistical(path: Path, kind: str, options: ReadingOptions) -> TypedSou
     import pyreadstat
 
     check_bytes(path.stat().st_size)
+    # These files do not state their rows, so one that is cut short would pass for a smaller table.
+    if kind == "SAS transport" and path.stat().st_size % _TRANSPORT_RECORD_BYTES:
+        raise EOFError("it ends in the middle of a record")
     read = getattr(pyreadstat, _READERS[kind])
     # Portable files name their own character set.
     is_named = options.encoding != "auto" and kind != "SPSS portable"

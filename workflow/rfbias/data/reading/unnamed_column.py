@@ -13,6 +13,7 @@ def are_row_names(column: pa.Array) -> bool:
     """For a first column that has no name."""
     if matches(column, "").any():
         return False
+    column = pc.replace_substring_regex(column, r"[.,]0+$", "")
     if pc.count_distinct(column).as_py() < len(column):
         # pd.concat leaves an index that starts again from 0.
         if not matches(column, r"\d{1,9}").all():
