@@ -4,6 +4,8 @@
 
 # Outputs go to results/<name>/. Give each study that you want to keep its own name.
 name: levels
+# Replace the results of an audit, if that folder holds any.
+overwrite: false
 # Simulated data sets per cell. Four times as many halve the intervals; earlier seeds are reused.
 seeds: 100
 
@@ -53,6 +55,9 @@ min_leaf: 1
 replace: true
 # Rows drawn per tree, as a share of all rows. null: 1 with replacement, 0.632 without.
 sample_fraction: null
+# conditional permutes a variable within the cells of those related to it at this p-value. Lower
+# it, or raise min_leaf, if the cells get too small for rows to move and its values are empty.
+conditional_threshold: 0.05
 # rfbias, or sklearn to confirm a result in scikit-learn (only gini, on integer and onehot).
 engine: rfbias
 

@@ -22,7 +22,7 @@ import rfbias
 from rfbias.data.options import ReadingOptions
 from rfbias.data.reading import read_table
 from rfbias.forest.settings import Settings
-from shapes import SHAPES, UNTUNED, Case
+from shapes import SHAPES, UNTUNED, Case, dummies
 
 TREES = 100
 SECONDS = 1.5
@@ -67,7 +67,7 @@ def time_in_python(module: str, X: pd.DataFrame, case: Case, mtry: int) -> float
 
 
 def time_peers(case: Case, folder: Path) -> dict[tuple[str, str], float]:
-    X = pd.get_dummies(case.X, dtype=int) if case.encoding == "onehot" else case.X
+    X = dummies(case).X if case.encoding == "onehot" else case.X
     mtry = Settings().mtry_for(X.shape[1], classes=not case.is_regression)
     factors = X.select_dtypes("category").columns
     as_text = X.assign(**{name: "l" + X[name].astype(str) for name in factors})

@@ -24,6 +24,10 @@ def levels(rows: int, encoding: str) -> Case:
     return Case(X if encoding == "integer" else X.astype("category"), _coin(rng, rows), encoding)
 
 
+def dummies(case: Case) -> Case:
+    return Case(pd.get_dummies(case.X, dtype=int), case.y, "integer")
+
+
 def continuous(rows: int, columns: int, classes: int) -> Case:
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(rows, columns))).add_prefix("x")
@@ -62,7 +66,8 @@ SHAPES: dict[str, tuple[Callable[[], Case], int]] = {
     # name: (table, the ratio aimed at)
     "study, integer": (lambda: levels(1000, "integer"), 10),
     "study, factor": (lambda: levels(1000, "factor"), 10),
-    "study, one-hot": (lambda: levels(1000, "onehot"), 10),
+    "study, one-hot, the same 527 columns": (lambda: dummies(levels(1000, "onehot")), 8),
+    "study, one-hot, ours from the 31 variables": (lambda: levels(1000, "onehot"), 10),
     "10,000 x 31, integer": (lambda: levels(10_000, "integer"), 8),
     "10,000 x 20 continuous, two classes": (lambda: continuous(10_000, 20, 2), 2),
     "10,000 x 20 continuous, five classes": (lambda: continuous(10_000, 20, 5), 2),

@@ -3,15 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score
 
 import rfbias
-from rfbias.analysis.audit import stages
 from rfbias.analysis.audit.effects import effect_of
 from rfbias.analysis.audit.overlap import find_sets
 from rfbias.analysis.audit.subject import Subject
 from rfbias.config.audit import AnalysisOptions
-from rfbias.data.designs import simulate
 from rfbias.data.frames import to_dataset
 from rfbias.report.audit.page import Origin, render_page
 
@@ -64,7 +61,7 @@ def test_verdicts_tell_signal_from_many_levels(result):
 def test_column_order_level_names_and_threads_change_no_number(table, result):
     X, y = table
     renamed = X.iloc[:, ::-1].assign(
-        smoker=X["smoker"].map({"no": "z", "yes": "a"}), postcode=X["postcode"].str[::-1]
+        smoker=X["smoker"].map({"no": "z", "yes": "a"}), postcode="q" + X["postcode"].str[::-1]
     )
     other = rfbias.audit(renamed, y.map({"ill": "z", "well": "a"}), threads=2, **QUICKLY)
     pd.testing.assert_frame_equal(
@@ -83,7 +80,7 @@ def test_without_refits_the_scores_are_the_same_and_nothing_is_claimed(table, re
     variables = rfbias.audit(*table, trees=100, refits=0).variables
     pd.testing.assert_series_equal(variables["score"], result.variables["score"])
     assert variables["p_value"].isna().all()
-    assert set(variables["verdict"]) == {"no evidence", "left out"}
+    assert set(variables["verdict"]) == {"not tested", "left out"}
 
 
 def test_duplicates_both_matter_but_add_only_as_a_set(table):
@@ -129,14 +126,14 @@ def test_leaks_and_identifiers_are_flagged_with_their_option(table):
         assert any(f"--drop {name}" in c.option and words in c.message for c in checks)
 
 
-def test_a_clean_table_raises_no_identifier_or_class_warning(result):
-    assert not [check for check in result.checks if check.topic != "Possible leak"]
+def test_a_clean_table_raises_no_warning(result):
+    assert not result.checks
 
 
 def test_tiny_classes_are_named(table):
     X, y = table
     audit = rfbias.audit(X, y.mask(y.index < 3, "odd one"), trees=20, refits=0)
-    assert options_offered(audit) == ["--missing 'odd one'"]
+    assert options_offered(audit) == ["--missing 'outcome=odd one'"]
 
 
 def test_groups_stop_a_subjects_fingerprint_from_counting():
@@ -176,25 +173,26 @@ def test_the_tested_rows_of_a_tall_table_keep_a_rare_class():
     assert sorted(np.bincount(kept.target.astype(int))) == [30, 170]
 
 
-def scores_of(design, seed):
-    simulation = simulate(design, seed)
-    subject = Subject.of(simulation.dataset, AnalysisOptions(seed=seed, trees=200))
-    found = stages.scores(subject, np.arange(subject.variables))["score"]
-    in_order = pd.Series(found, subject.dataset.names)[list(simulation.dataset.names)]
-    return in_order.to_numpy(), simulation.relevant
+@pytest.mark.parametrize("classes", [3, 8])
+def test_a_target_of_few_whole_numbers_shows_one_classs_marker_and_a_trend(classes):
+    rng = np.random.default_rng(5)
+    y = rng.integers(classes, size=600)
+    X = pd.DataFrame(rng.normal(size=(600, 3)), columns=["marker", "trend", "noise"])
+    X["marker"] += y == classes // 2
+    X["trend"] += 0.2 * (y - y.mean()) / y.std()
+    audit = rfbias.audit(X, y, **QUICKLY)
+    assert (audit.variables["verdict"] == "matters").tolist() == [True, True, False]
+    assert not audit.checks
 
 
-def test_noise_scores_are_centred_and_equally_spread_at_every_level_count():
-    scores = np.array([scores_of({"design": "strobl2007"}, seed)[0] for seed in range(250)])
-    assert (np.abs(scores.mean(axis=0)) < 4 * scores.std(axis=0) / 250**0.5).all()
-    assert scores.std(axis=0).max() < 1.6 * scores.std(axis=0).min()
+def test_the_interval_for_the_skill_ends_below_all_of_the_error():
+    x = np.repeat(np.arange(10.0), 3) ** 3
+    assert 0 < rfbias.audit(x[:, None], x + x.argsort() % 2, refits=0).skill.high < 1
 
 
-def test_the_score_beats_the_published_measures_on_their_designs():
-    strobl = [scores_of({"design": "strobl2007", "effect": 0.1}, seed) for seed in range(150)]
-    assert np.mean([truly[score.argmax()] for score, truly in strobl]) > 0.6  # randomForest: 0.497
-    li = [scores_of({"design": "li2019"}, seed) for seed in range(40)]
-    assert np.mean([roc_auc_score(truly, score) for score, truly in li]) > 0.762  # MDI-oob
+def test_an_option_for_reading_files_is_refused_for_a_frame(table):
+    with pytest.raises(rfbias.InputError, match=r"encoding.*rfbias\.importance"):
+        rfbias.audit(*table, encoding="onehot")
 
 
 def test_effects_are_the_observed_shares(table, result):

@@ -7,6 +7,7 @@ import pytest
 from scipy.stats import chi2_contingency
 from scipy.stats.contingency import crosstab
 
+import rfbias
 from oracles import (
     ENCODINGS,
     MIXED,
@@ -103,3 +104,13 @@ def test_conditioning_at_least_halves_the_importance_of_strobls_x4():
     free, conditional = (np.mean([run[name] for run in runs], axis=0) for name in names)
     assert 0 < conditional[3] < free[3] / 2
     assert conditional[:2].min() > conditional[3]
+
+
+def test_what_no_row_could_measure_is_nan_and_a_stricter_threshold_measures_it():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(600, 20)) + rng.normal(size=(600, 1))
+    y = X[:, 0] + rng.normal(size=600)
+    with pytest.warns(UserWarning, match="NaN for 20 columns.*conditional_threshold"):
+        assert rfbias.importance(X, y, "conditional", trees=20).isna().all(axis=None)
+    found = rfbias.importance(X, y, "conditional", trees=20, conditional_threshold=1e-6)
+    assert found["conditional"].idxmax() == "x0" and found.notna().all(axis=None)

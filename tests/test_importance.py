@@ -57,3 +57,11 @@ def test_the_seed_alone_fixes_the_values(table):
 def test_a_bad_argument_is_named(table, bad):
     with pytest.raises(rfbias.InputError, match=f"Bad argument {next(iter(bad))}: .* Allowed"):
         rfbias.importance(*table, **bad)
+
+
+def test_few_whole_numbers_are_regressed_on_with_rs_warning(table):
+    X, y = table
+    grades = y.rank().astype(int) % 3
+    with pytest.warns(UserWarning, match="five or fewer"):
+        found = rfbias.importance(X, grades, trees=5)
+    assert found.equals(rfbias.importance(X, grades, trees=5, task="regression"))

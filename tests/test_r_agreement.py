@@ -77,6 +77,15 @@ def test_mixed_table_gini_is_within_five_percent_of_randomforest(task):
     assert ours == pytest.approx(answers["mean"].to_numpy(), rel=0.05)
 
 
+def test_many_levels_with_many_classes_gain_more_than_from_randomforests_random_subsets():
+    answers = mixed_answers("three_class", "gini_many_levels")
+    ours = measure(mixed_table("three_class", answers.variable), "factor", ["gini"], trees=5000)
+    *others, twenty = ours["gini"] / answers["mean"].to_numpy()
+    assert 1.1 < twenty < 1.25
+    assert all(0.9 < ratio < 1.02 for ratio in others)
+    assert ours["gini"].sum() == pytest.approx(answers["mean"].sum(), rel=0.01)
+
+
 def permutation_gaps(task, encoding, answers):
     """Our distance from R's mean for each variable, and its standard error."""
     dataset = mixed_table(task, answers.variable)

@@ -95,10 +95,9 @@ def test_an_audit_job_refuses_a_table_that_was_edited():
     config = parse_audit({"file": str(table), "target": "readmitted"})
     plan = plan_audit(config)
     queued = SimpleNamespace(key=plan.key("gini"))
-    plan.source.forget()
     table.write_bytes(table.read_bytes().replace(b"female", b"male", 1))
     with pytest.raises(InputError, match="changed during the audit"):
-        plan.source.load()
+        plan.source.read()
     with pytest.raises(InputError, match="changed while this job waited"):
         plan_audit(config).orders_for("gini")(queued)
 
@@ -111,11 +110,16 @@ def test_a_kernel_runs_when_its_cache_is_damaged_or_full(folder, monkeypatch):
     monkeypatch.setattr(compiled, "cache_folder", lambda: folder)
     assert compiled.kernel(double)(1) == 2
     (stored,) = folder.rglob("*.nbc")
-    os.truncate(stored, 10)
-    assert compiled.kernel(double)(2) == 4
+    content = stored.read_bytes()
+    code = content.index(b"\x7fELF") + 64 if b"\x7fELF" in content else len(content) // 2
+    for damaged in (content[:10], content[:code] + bytes(200) + content[code + 200 :]):
+        stored.write_bytes(damaged)
+        anew, loaded = compiled.kernel(double), compiled.kernel(double)
+        assert (anew(2), loaded(2)) == (4, 4)
+        assert anew.stats.cache_misses and loaded.stats.cache_hits
+    stored.unlink()
     monkeypatch.setattr(numba.core.caching.IndexDataCacheFile, "_save_data", full_disk)
     assert compiled.kernel(double)(3) == 6
-    assert not list(folder.rglob("*.nb?"))
 
 
 def test_jobs_share_a_private_cache_when_home_is_not_writable(folder, monkeypatch):

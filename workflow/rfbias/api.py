@@ -1,5 +1,6 @@
 """The Python interface."""
 
+import warnings
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from rfbias.forest.columns import encode
 from rfbias.forest.settings import Settings
 from rfbias.measures.catalogue import ENCODINGS, MEASURES
 from rfbias.measures.compute import compute
+from rfbias.phrases import counted
 
 if TYPE_CHECKING:
     from rfbias.analysis.audit.assembly import Audit
@@ -32,6 +34,7 @@ def importance(
     min_leaf: int = 1,
     replace: bool = True,
     sample_fraction: float | None = None,
+    conditional_threshold: float = 0.05,
     task: str = "auto",
 ) -> pd.DataFrame:
     """Importances from a random forest with R randomForest's rules and defaults.
@@ -55,8 +58,17 @@ def importance(
         _whole("min_leaf", min_leaf),
         bool(replace),
         sample_fraction,
+        conditional_threshold,
     )
+    is_share = isinstance(conditional_threshold, Real) and 0 <= conditional_threshold <= 1
+    _require("conditional_threshold", conditional_threshold, is_share, "0 to 1")
     dataset = to_dataset(X, y, task)
+    if task == "auto" and not dataset.classes and len(pd.unique(dataset.target)) <= 5:
+        warnings.warn(
+            "y has five or fewer distinct values and is regressed on, as in R. If they are "
+            'classes, pass task="classification"; task="regression" silences this.',
+            stacklevel=2,
+        )
     columns = encode(dataset, encoding)
     width = len(columns.info)
     _require("mtry", mtry, (mtry or 1) <= width, f"at most {width}, the number of columns")
@@ -67,6 +79,12 @@ def importance(
     values = compute(
         dataset, columns, names, settings, _whole("seed", seed, 0), _whole("threads", threads)
     )
+    if unmeasured := np.isnan(values.get("conditional", 0)).sum():
+        warnings.warn(
+            f"conditional is NaN for {counted(unmeasured, 'column')}: with the related columns "
+            "held fixed, next to no row could move. Lower conditional_threshold or raise min_leaf.",
+            stacklevel=2,
+        )
     index = X.columns.to_flat_index() if isinstance(X, pd.DataFrame) else pd.Index(dataset.names)
     return pd.DataFrame(np.array(list(values.values())).T, index.rename("variable"), names)
 

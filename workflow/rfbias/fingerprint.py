@@ -24,3 +24,8 @@ def source_digest(*parts: str) -> str:
             if path.suffix in (".py", ".html", ".css", ".csv") and not path.name.startswith(".")
         }
     )
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -60,7 +60,7 @@ rule publish:
         marker=plan.marker,
         claim=touch(CLAIM),
     log:
-        plan.folder / "logs/publish.log",
+        plan.folder / f"logs/{plan.marker.stem}.log",
     localrule: True
     params:
         orders=plan.report_orders,

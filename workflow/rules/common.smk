@@ -28,7 +28,7 @@ plan = plan_run(config, ON_CLUSTER)
 IS_STUDY = isinstance(plan, StudyPlan)
 
 # Snakemake locks by output name. This name is the same for any settings, so it locks the folder.
-CLAIM = plan.folder / "provenance/claim"
+CLAIM = plan.folder / "provenance/rfbias.claim"
 
 
 onstart:
@@ -36,8 +36,6 @@ onstart:
 
 
 def finish():
-    if not IS_STUDY:
-        plan.source.forget()
     # Snakemake's scheduler leaves timers behind, and Python would wait a second for them.
     for thread in threading.enumerate():
         if isinstance(thread, threading.Timer):

@@ -33,7 +33,7 @@ rule aggregate:
         # Stands for importances.parquet, summary.csv and scorecard.csv.
         marker=plan.tables_marker,
     log:
-        plan.folder / "logs/aggregate.log",
+        plan.folder / f"logs/{plan.tables_marker.stem}.log",
     localrule: True
     params:
         orders=plan.aggregate_orders,
@@ -50,7 +50,7 @@ rule plot:
         marker=plan.report_marker,
         claim=touch(CLAIM),
     log:
-        plan.folder / "logs/plot.log",
+        plan.folder / f"logs/{plan.report_marker.stem}.log",
     localrule: True
     threads: 4
     params:

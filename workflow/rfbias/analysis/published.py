@@ -21,7 +21,7 @@ _STROBL_FIRST = {
 }
 
 # From the notebook of Li et al. 2019, with deep trees. It clips negative importances to zero.
-_LI_AUC = {"ufi": 0.724, "permutation": 0.493, "gini": 0.118}
+_LI_AUC = {"ufi": 0.724, "gini": 0.118}
 
 
 @dataclass(frozen=True)

@@ -47,11 +47,7 @@ def run(arguments: argparse.Namespace, extra: list[str]) -> None:
         raise InputError(f"Bad option --cores: {cores}. Allowed: all, or a whole number from 1.")
     config = parse_audit(section | typed if isinstance(section, dict) else section)
     passed_on = [f"--{name}={given[name]}" for name in ("cores", "profile") if name in given]
-    plan = plan_audit(config)
-    try:
-        run_workflow(plan, [*passed_on, *extra], unlock=given.get("unlock", False))
-    finally:
-        plan.source.forget()
+    run_workflow(plan_audit(config), [*passed_on, *extra], unlock=given.get("unlock", False))
 
 
 def _form(name: str, field: FieldInfo) -> dict[str, Any]:

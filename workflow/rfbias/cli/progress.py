@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 from typing import IO
 
 from rfbias.cli.workflow import snakemake_command, snakemake_environment
@@ -44,8 +45,10 @@ def run_workflow(plan: AuditPlan, extra: list[str], unlock: bool) -> None:
 
 def _command(plan: AuditPlan, extra: list[str]) -> list[str]:
     """Snakemake works inside the output folder, whose name so never reaches a rule or a shell."""
-    places = {"file": str(plan.source.file.absolute()), "out": "."}
-    request = {"audit": places | plan.source.options.model_dump() | plan.options.model_dump()}
+    places = {"file": str(plan.source.file.absolute()), "out": ".", "overwrite": True}
+    if join := plan.source.options.join:
+        places["join"] = str(Path(join).absolute())
+    request = {"audit": plan.source.options.model_dump() | plan.options.model_dump() | places}
     path = plan.source.cache.absolute() / f"request-{digest(request)}.json"
     write(path, json.dumps(request))
     return snakemake_command(

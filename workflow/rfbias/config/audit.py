@@ -1,5 +1,6 @@
 """The settings of an audit. The command line is generated from these models."""
 
+import os
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from pydantic import BaseModel, Field
 from rfbias.config.options import MAX_TREES
 from rfbias.config.validation import Settings, refusal, validate
 from rfbias.data.options import ReadingOptions
+from rfbias.errors import InputError
 
 
 class AnalysisOptions(Settings):
@@ -32,8 +34,11 @@ class AnalysisOptions(Settings):
 
 
 class Places(Settings):
-    file: str = Field(min_length=1, title="The table: CSV or TSV (also gzipped), Parquet or xlsx.")
+    file: str = Field(
+        min_length=1, title="The table: CSV, Parquet, Excel, SPSS, Stata, SAS, R or ARFF."
+    )
     out: str = Field(default="results/audit", min_length=1, title="The folder for the results.")
+    overwrite: bool = Field(default=False, title="Replace another job's results in that folder.")
 
 
 class _AllOptions(Places, AnalysisOptions, ReadingOptions):
@@ -44,6 +49,7 @@ class _AllOptions(Places, AnalysisOptions, ReadingOptions):
 class AuditConfig:
     file: Path
     out: Path
+    overwrite: bool
     reading: ReadingOptions
     analysis: AnalysisOptions
 
@@ -53,9 +59,16 @@ def parse_audit(raw: Any) -> AuditConfig:
     if not isinstance(raw, Mapping):
         raise refusal("audit", raw, "a mapping with at least file and target")
     options = validate(_AllOptions, raw, "audit")
+    options = options.model_copy(update={"join": os.path.expanduser(options.join)})  # noqa: PTH111
     return AuditConfig(
-        Path(options.file).expanduser(), Path(options.out).expanduser(), *_split(options)
+        Path(options.file).expanduser(),
+        Path(options.out).expanduser(),
+        options.overwrite,
+        *_split(options),
     )
+
+
+_FILE_OPTIONS = ("encoding", "separator", "sheet", "header", "transpose", "join")
 
 
 class _FrameOptions(AnalysisOptions, ReadingOptions):
@@ -63,6 +76,13 @@ class _FrameOptions(AnalysisOptions, ReadingOptions):
 
 
 def parse_frame_options(raw: Mapping[str, Any]) -> tuple[ReadingOptions, AnalysisOptions]:
+    for name in _FILE_OPTIONS:
+        if name in raw:
+            hint = " The audit always splits factors by subsets; rfbias.importance has encodings."
+            raise InputError(
+                f"{name} says how to read a file, and does not apply to X."
+                + hint * (name == "encoding")
+            )
     return _split(validate(_FrameOptions, raw))
 
 

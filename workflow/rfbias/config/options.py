@@ -39,6 +39,7 @@ class ForestOptions(Settings):
     min_leaf: int = Field(default=1, ge=1, le=MAX_ROWS)
     replace: bool = True
     sample_fraction: float | None = Field(default=None, gt=0, le=1)
+    conditional_threshold: float = Field(default=0.05, ge=0, le=1)
     engine: Literal["rfbias", "sklearn"] = "rfbias"
 
 
@@ -55,6 +56,7 @@ class StudyOptions(Settings):
     )
     tests: list[TestName] = Field(default=[])
     design: DesignName = "levels"
+    overwrite: bool = False
     threads: int = Field(default=1, ge=1, le=1024)
     block_size: int | None = Field(default=None, ge=1, le=MAX_SEEDS)
     job_seconds: float | None = Field(default=None, gt=0, le=86_400)

@@ -33,6 +33,7 @@ class Cell:
 class Study:
     name: str
     seeds: int
+    overwrite: bool
     threads: int
     block_size: int | None
     job_seconds: float | None
@@ -63,6 +64,7 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
     return Study(
         name=options.name,
         seeds=options.seeds,
+        overwrite=options.overwrite,
         threads=options.threads,
         block_size=options.block_size,
         job_seconds=options.job_seconds,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -30,18 +31,33 @@ class Dataset:
     """0 for regression."""
     groups: NDArray[np.int64] | None = None
     """Codes 0, 1, ... of the subjects or sites whose rows stay together."""
+    graded: bool = False
+    """The classes are in order, so a trend across them counts as well as each class."""
 
     @property
     def rows(self) -> int:
         return len(self.target)
 
     def outputs(self) -> Iterator[NDArray[np.float64]]:
-        """Centred numbers whose variances add up to the target's impurity."""
+        """Centred numbers whose variances add up to the target's impurity, then any trend."""
         if self.classes > 2:
             raw = ((self.target == label).astype(float) for label in range(self.classes))
         else:
             raw = (self.target * scale for scale in [2**0.5 if self.classes else 1.0])
-        return (output - output.mean() for output in raw)
+        trend = [self.trend()[self.target.astype(np.intp)]] if self.graded else []
+        return (output - output.mean() for output in chain(raw, trend))
+
+    def trend(self) -> NDArray[np.float64]:
+        """A centred rank for each class, or zeros if they have no order.
+
+        It is scaled so that, for noise, the trend varies about as much as all the classes do.
+        """
+        if not self.graded:
+            return np.zeros(self.classes)
+        shares = np.bincount(self.target.astype(np.intp), minlength=self.classes) / self.rows
+        ranks, freedom = shares.cumsum() - shares / 2 - 0.5, self.classes - 1
+        variance = (1 - shares @ shares) * (freedom**-0.5 - 1 / freedom)
+        return ranks * np.sqrt(variance / (shares @ ranks**2))
 
 
 def check_size(rows: int, variables: int, classes: int = 0) -> None:

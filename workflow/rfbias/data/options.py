@@ -32,8 +32,8 @@ class ReadingOptions(BaseModel):
     )
     task: Task = Field(
         default="auto",
-        description="auto: regression for a numeric target with more than two values, "
-        "else classification.",
+        description="auto: regression for a numeric target of more than ten values; classes in "
+        "order for one of fewer; else classification.",
     )
     missing: list[str] = Field(
         default=[],

@@ -4,8 +4,9 @@ Compiled code allocates nothing: callers hand it NumPy arrays. That lets it run 
 reference counting, which would otherwise cost more than splitting a small node.
 """
 
-import pickle
+import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -38,22 +39,28 @@ def kernel(function: Callable[..., Any]) -> Any:
     finally:
         numba.config.CACHE_DIR = users_setting
     _load_without_compiler(dispatcher._cache)
-    compile_unlocked = dispatcher.compile
+    compile_unchecked = dispatcher.compile
 
-    # Numba's cache has no lock. With one, parallel jobs also compile each kernel only once.
-    def compile_locked(signature: Any) -> Any:
-        with FileLock(folder / f"{function.__name__}.lock"):
-            try:
-                return compile_unlocked(signature)
-            except (OSError, EOFError, pickle.UnpicklingError):
-                # The cache is full or damaged. Clear what is left of this kernel, and do without.
-                for stored in folder.rglob(f"*.{function.__name__}-*"):
-                    stored.unlink(missing_ok=True)
-                dispatcher._cache.disable()
-                return compile_unlocked(signature)
+    # Numba's cache has no lock, and runs damaged machine code as readily as sound code.
+    def compile_checked(signature: Any) -> Any:
+        seal, pattern = folder / f"{function.__name__}.sha256", f"*.{function.__name__}-*"
+        with FileLock(seal.with_suffix(".lock")):
+            if not seal.exists() or seal.read_bytes() != _checksum(folder, pattern):
+                for stored in folder.rglob(pattern):
+                    stored.unlink()
+            # On a full disk the kernel is compiled, and only keeping it fails.
+            with suppress(OSError):
+                compile_unchecked(signature)
+                if dispatcher.stats.cache_misses:
+                    seal.write_bytes(_checksum(folder, pattern))
+            return compile_unchecked(signature)
 
-    dispatcher.compile = compile_locked
+    dispatcher.compile = compile_checked
     return dispatcher
+
+
+def _checksum(folder: Path, pattern: str) -> bytes:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sorted(folder.rglob(pattern))))).digest()
 
 
 def _load_without_compiler(store: Any) -> None:

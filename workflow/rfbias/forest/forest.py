@@ -32,7 +32,7 @@ class Forest:
     def __init__(
         self, dataset: Dataset, columns: int, settings: Settings, seed: int, routed: bool = True
     ) -> None:
-        self.dataset, self.trees = dataset, settings.trees
+        self.dataset, self.settings, self.trees = dataset, settings, settings.trees
         self.sample_key, self.split_key, self.measure_key = (
             stream(seed, "forest").integers(2**63, size=3).tolist()
         )

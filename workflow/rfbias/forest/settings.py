@@ -16,6 +16,8 @@ class Settings:
     replace: bool = True
     sample_fraction: float | None = None
     """Rows drawn per tree: all with replacement, 0.632 without."""
+    conditional_threshold: float = 0.05
+    """`conditional` holds fixed the variables whose test with this one has a smaller p-value."""
 
     def mtry_for(self, columns: int, classes: int) -> int:
         default = int(columns**0.5) if classes else max(columns // 3, 1)

@@ -14,7 +14,8 @@ from rfbias.measures.contingency import chi_squares, group_rows
 from rfbias.measures.permutation import error_rises, leaf_predictions
 from rfbias.measures.tree_measure import TreeMeasure
 
-RELATED_BELOW = 0.05
+FEWEST_MOVABLE = 0.05
+"""With a smaller share of rows that have a partner in their cell, any variable gets about 0."""
 
 
 def conditional_donors(batch: Batch, tree: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -31,36 +32,46 @@ def conditional_donors(batch: Batch, tree: int) -> tuple[np.ndarray, np.ndarray,
         _bin_by_cuts(splits, grown.tables, batch.columns.codes, unseen, marks, slots, bins)
         key = batch.forest.measure_key ^ batch.first_tree + tree + 1
         scratch = np.empty((2, len(unseen) + 1), np.uint32)
-        _permute_in_cells(key, bins, _related(bins), unseen, marks, slots, *scratch, cells, donors)
+        related = _related(bins, batch.forest.settings.conditional_threshold)
+        _permute_in_cells(key, bins, related, unseen, marks, slots, *scratch, cells, donors)
     return used, cells, donors
 
 
 def conditional_rises(batch: Batch) -> np.ndarray:
+    """For each variable: the rises, the rows that were to be permuted, and those that could be."""
     predictions = leaf_predictions(batch)
-    total = np.zeros(len(batch.columns.codes))
+    totals = rises, permuted, movable = np.zeros((3, len(batch.columns.codes)))
     for tree in range(len(batch.grown.rows)):
-        used, _, donors = conditional_donors(batch, tree)
-        offsets = np.zeros((1, len(total)), np.uint32)
-        offsets[0, used] = np.arange(len(used)) * donors.shape[1]
-        total += error_rises(batch, range(tree, tree + 1), predictions, donors.ravel(), offsets)[0]
-    return total
+        used, cells, donors = conditional_donors(batch, tree)
+        offsets = np.zeros((1, len(rises)), np.uint32)
+        offsets[0, used] = starts = np.arange(len(used)) * donors.shape[1]
+        rises += error_rises(batch, range(tree, tree + 1), predictions, donors.ravel(), offsets)[0]
+        places = cells + starts[:, None]
+        permuted[used] += donors.shape[1]
+        movable[used] += (np.bincount(places.ravel())[places] > 1).sum(axis=1)
+    return totals
 
 
-conditional = TreeMeasure(conditional_rises)
+def mean_where_measured(totals: np.ndarray, trees: int) -> np.ndarray:
+    rises, permuted, movable = totals
+    return np.where(movable >= FEWEST_MOVABLE * permuted, rises / trees, np.nan)
 
 
-def _related(bins: np.ndarray) -> np.ndarray:
+conditional = TreeMeasure(conditional_rises, mean_where_measured)
+
+
+def _related(bins: np.ndarray, threshold: float) -> np.ndarray:
     freedom = bins.max(axis=1).astype(np.int64)
     pairs = np.outer(freedom, freedom)
     distinct = np.unique(pairs)
-    critical = np.array([_critical_value(degrees) for degrees in distinct.tolist()])
+    critical = np.array([_critical_value(degrees, threshold) for degrees in distinct.tolist()])
     related = chi_squares(bins, len(bins)) > critical[distinct.searchsorted(pairs)]
     return related | related.T
 
 
 @cache
-def _critical_value(degrees: int) -> float:
-    return chdtri(degrees, RELATED_BELOW) if degrees else np.inf
+def _critical_value(degrees: int, threshold: float) -> float:
+    return chdtri(degrees, threshold) if degrees else np.inf
 
 
 def _slots(count: int) -> np.ndarray:

@@ -33,13 +33,14 @@ class QuickStatistic:
             self.labels = np.zeros(dataset.rows, np.uint32)
             self.outcome = mid_ranks(dense(dataset.target)) - 0.5
         self.means = np.bincount(self.labels, self.outcome) / dataset.rows
+        self.trend = dataset.trend() if dataset.graded else np.zeros(len(self.means))
 
     def __call__(self, chosen: np.ndarray, orders: np.ndarray) -> np.ndarray:
         """Orders by chosen variables."""
         statistics = np.empty((len(orders), len(chosen)))
         sums = np.zeros((self.levels[chosen].max(), len(self.means) + 1))
         variables = (self.codes, self.levels, self.unordered, self.has_missing)
-        target = (self.labels, self.outcome, self.means)
+        target = (self.labels, self.outcome, (self.means, self.trend))
         _statistics(chosen, orders, variables, target, sums, statistics)
         return statistics
 
@@ -48,7 +49,7 @@ class QuickStatistic:
 def _statistics(chosen: Any, orders: Any, variables: Any, target: Any, sums: Any, out: Any) -> None:
     """sums[level] holds the level's row count, then its sum of each output."""
     all_codes, levels, unordered, has_missing = variables
-    labels, outcome, means = target
+    labels, outcome, outputs = target
     for index, variable in enumerate(chosen):
         codes, table = all_codes[variable], sums[: levels[variable]]
         for draw, order in enumerate(orders):
@@ -57,31 +58,32 @@ def _statistics(chosen: Any, orders: Any, variables: Any, target: Any, sums: Any
                 table[code, 0] += 1
                 table[code, labels[row] + 1] += outcome[row]
             if unordered[variable]:
-                out[draw, index] = _between_levels(table, means)
+                out[draw, index] = _between_levels(table, outputs)
             else:
-                out[draw, index] = _over_cuts(table, means, has_missing[variable], len(order))
+                out[draw, index] = _over_cuts(table, outputs, has_missing[variable], len(order))
             for level in range(len(table)):
                 for column in range(table.shape[1]):
                     table[level, column] = 0
 
 
 @inline
-def _between_levels(table: Any, means: Any) -> float:
+def _between_levels(table: Any, outputs: Any) -> float:
     total = 0.0
     for level in range(len(table)):
-        total += _excess_squares(table, level, means) / max(table[level, 0], 1)
+        total += _excess_squares(table, level, outputs) / max(table[level, 0], 1)
     # On this scale, variables that are tested together vary about equally under the null.
     return total / np.sqrt(len(table) - 1)
 
 
 @inline
-def _over_cuts(table: Any, means: Any, has_missing: bool, rows: int) -> float:
+def _over_cuts(table: Any, outputs: Any, has_missing: bool, rows: int) -> float:
     """Turns the table into running totals."""
     total, previous = 0.0, table[0, 0]
     for level in range(len(table) - 1):
         left, following = table[level, 0], table[level + 1, 0]
         share = 1.0 if has_missing and level == 0 else (previous + following) / (2 * rows)
-        total += share * _excess_squares(table, level, means) * rows / max(left * (rows - left), 1)
+        gain = _excess_squares(table, level, outputs) * rows / max(left * (rows - left), 1)
+        total += share * gain
         previous = following
         for column in range(table.shape[1]):
             table[level + 1, column] += table[level, column]
@@ -89,8 +91,10 @@ def _over_cuts(table: Any, means: Any, has_missing: bool, rows: int) -> float:
 
 
 @inline
-def _excess_squares(table: Any, level: int, means: Any) -> float:
-    total = 0.0
+def _excess_squares(table: Any, level: int, outputs: Any) -> float:
+    means, trend = outputs
+    total = along_trend = 0.0
     for output in range(len(means)):
-        total += (table[level, output + 1] - table[level, 0] * means[output]) ** 2
-    return total
+        excess = table[level, output + 1] - table[level, 0] * means[output]
+        total, along_trend = total + excess**2, along_trend + trend[output] * excess
+    return total + along_trend**2

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
@@ -20,11 +21,13 @@ NULL_TREE_SHARE = 0.125
 SMOOTH_TREES_PER_TREE = 2
 """They cost a fraction of a deep tree, and each sees few rows."""
 TREES_PER_VARIABLE = 4
-BEYOND_NOISE = 5
+BEYOND_NOISE = 10
+CHI_SQUARE_KNEE = 1.35
+"""A standardised chi-square u on one degree has the tail of a normal at sqrt(1.35 u)."""
+TAIL_VALUES = 10
 SAMPLE = 0.25
 FEWEST_DRAWN_UNITS = 30
 MOST_DRAWN_ROWS = 20_000
-_SD_PER_MEAN_DEVIATION = math.sqrt(math.pi / 2)
 
 
 @dataclass(frozen=True)
@@ -38,27 +41,44 @@ class Evidence:
 
     @cached_property
     def noise_spread(self) -> np.ndarray:
-        deviations = np.bincount(self.likeness, np.abs(self.null).mean(axis=0))
-        return _SD_PER_MEAN_DEVIATION * (deviations / np.bincount(self.likeness))[self.likeness]
+        squares = np.bincount(self.likeness, (self.null**2).mean(axis=0))
+        return np.sqrt(squares / np.bincount(self.likeness))[self.likeness]
 
     def scores(self) -> np.ndarray:
-        spread = self.noise_spread
-        return _standardised(self.observed, spread, spread.max())
+        return self._as_score(self.observed, self.noise_spread)
 
     def joint_score(self, members: np.ndarray) -> float:
         """Overlapping variables share their evidence, and so does their noise."""
-        own = _SD_PER_MEAN_DEVIATION * np.abs(self.null[:, members].sum(axis=1)).mean()
-        spreads = self.noise_spread
-        spread = max(own, spreads[members].min())
-        return float(_standardised(self.observed[members].sum(), spread, spreads.max()))
+        own = np.sqrt((self.null[:, members].sum(axis=1) ** 2).mean())
+        spread = max(own, self.noise_spread[members].min())
+        return float(self._as_score(self.observed[members].sum(), spread))
 
     def noise_ceiling(self) -> float:
         """The score that noise exceeds one time in twenty."""
-        return float(np.quantile(_ratio(self.null, self.noise_spread), 0.95))
+        return float(np.quantile(self._as_score(self.null, self.noise_spread), 0.95))
+
+    def _as_score(self, evidence: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
+        # Own noise is the yardstick only until noise is ruled out. Otherwise a binary variable,
+        # whose noise is small, would outrank a stronger continuous one.
+        beyond = np.maximum(evidence - BEYOND_NOISE * spread, 0)
+        spreads = _ratio(evidence - beyond, spread) + _ratio(beyond, self.noise_spread.max())
+        # Evidence is a square, so past a knee its root is what has a normal tail.
+        return np.sign(spreads) * np.minimum(abs(spreads), np.sqrt(self._knee * abs(spreads)))
+
+    @cached_property
+    def _knee(self) -> float:
+        """Lower where noise has a longer tail: in a wide table, the luckiest column wins often."""
+        noise = np.sort(_ratio(self.null, self.noise_spread), axis=None)
+        tail = min(TAIL_VALUES, len(noise) // NULL_FORESTS)
+        normal = NormalDist().inv_cdf(tail / len(noise))
+        return normal**2 / max(noise[-tail], normal**2 / CHI_SQUARE_KNEE)
 
 
 def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> Settings:
-    """Small samples, few candidates and large leaves: little greed, and most rows out of bag."""
+    """Small samples, few candidates and large nodes: little greed, and most rows out of bag.
+
+    A leaf may be small, or a rare exposure could never be split off.
+    """
     units = dataset.rows if dataset.groups is None else int(dataset.groups.max()) + 1
     fraction = min(
         max(sample, FEWEST_DRAWN_UNITS / units), 0.5, max(MOST_DRAWN_ROWS / dataset.rows, 2 / units)
@@ -66,8 +86,7 @@ def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> 
     return Settings(
         trees,
         mtry=max(round(columns**0.5 / 2), 1),
-        node_size=1,
-        min_leaf=max(int(min(dataset.rows / 4, fraction * dataset.rows) ** 0.5), 1),
+        node_size=max(int(min(2 * dataset.rows**0.5, fraction * dataset.rows / 2)), 1),
         replace=False,
         sample_fraction=fraction,
     )
@@ -100,15 +119,6 @@ def weigh_evidence(
 
 def score(dataset: Dataset, columns: Columns, trees: int, seed: int, threads: int) -> np.ndarray:
     return weigh_evidence(dataset, columns, trees, seed, threads).scores()
-
-
-def _standardised(evidence: np.ndarray, spread: np.ndarray | float, widest: float) -> np.ndarray:
-    """Own noise is the yardstick only until noise is ruled out; beyond, all share one.
-
-    Otherwise a binary variable, whose noise is small, would outrank a stronger continuous one.
-    """
-    beyond = np.maximum(evidence - BEYOND_NOISE * spread, 0)
-    return _ratio(evidence - beyond, spread) + _ratio(beyond, widest)
 
 
 def _likeness(dataset: Dataset, columns: Columns) -> np.ndarray:

@@ -19,7 +19,9 @@ def plan_run(overrides: dict[str, Any], on_cluster: bool) -> Any:
         base = read_yaml("config.yaml") if Path("config.yaml").exists() else {}
         if "audit" in overrides or "audit" in base:
             return plan_audit(parse_audit(_audit_section(base, overrides)), on_cluster)
-        return StudyPlan(parse_study(base, overrides), on_cluster)
+        plan = StudyPlan(parse_study(base, overrides), on_cluster)
+        plan.check_folder()
+        return plan
     except (InputError, OSError, MemoryError) as error:
         sys.exit(explain(error))
 

@@ -32,5 +32,5 @@ def assemble(table: Table, names: tuple[str, ...], found: Stage, options: Analys
     variables = variables_table(table, names, found, options)
     shared = {name: float(values[0]) for name, values in found.items()}
     skill = Estimate.from_columns(shared, "skill")
-    checks = things_to_check(table, variables, pd.Series(found["alone"], names), skill.value)
+    checks = things_to_check(table, variables, pd.Series(found["alone"], names))
     return Audit(variables, skill, checks, shared["noise_score"], table, options)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,6 @@ from rfbias.data.table import Column, Table
 from rfbias.phrases import listed
 
 LEAK_SKILL = 0.85
-DOMINANT_SHARE = 1 / 3
 MISSINGNESS_SHARE, MISSINGNESS_CHI_SQUARE = 0.2, 25
 IN_ORDER = 0.9
 SUBJECT_LEVELS, ROWS_PER_SUBJECT = 15, 50
@@ -32,9 +30,7 @@ class Check:
     """What to add to the command, quoted for a shell."""
 
 
-def things_to_check(
-    table: Table, variables: pd.DataFrame, alone: pd.Series, skill: float
-) -> list[Check]:
+def things_to_check(table: Table, variables: pd.DataFrame, alone: pd.Series) -> list[Check]:
     dataset = table.dataset
     values = dict(zip(dataset.names, dataset.values, strict=True))
     rows = variables.to_dict("index")
@@ -43,7 +39,7 @@ def things_to_check(
     suspects: dict[str, list[str]] = {}
     for column in confirmed:
         name = column.name
-        for sign in _leak_signs(table, column, values[name], alone[name], rows[name], skill):
+        for sign in _leak_signs(table, column, values[name], alone[name]):
             suspects.setdefault(sign, []).append(name)
     leaks = [
         Check("Possible leak", f"{listed(names, 12)}: {sign}", _each("drop", names))
@@ -59,14 +55,12 @@ def _each(name: str, values: Iterable[str]) -> str:
     return " ".join(option(name, value) for value in values)
 
 
-def _leak_signs(
-    table: Table, column: Column, values: np.ndarray, alone: float, row: Any, skill: float
-) -> Iterator[str]:
-    known_later = "Check that it is known before the target is."
+def _leak_signs(table: Table, column: Column, values: np.ndarray, alone: float) -> Iterator[str]:
     if alone >= LEAK_SKILL:
-        yield f"explains over {LEAK_SKILL:.0%} of the target on its own. {known_later}"
-    elif skill > 0.1 and row["adds_low"] >= DOMINANT_SHARE * skill and len(table.dataset.names) > 2:
-        yield f"carries much of what the forest can predict. {known_later}"
+        yield (
+            f"explains over {LEAK_SKILL:.0%} of the target on its own. Check that it is known "
+            "before the target is."
+        )
     share = _missingness_share(table, values) if column.missing else 0
     if share >= MISSINGNESS_SHARE and share * len(values) >= MISSINGNESS_CHI_SQUARE:
         yield (
@@ -130,7 +124,7 @@ def _subjects(
 
 
 def _tiny(table: Table) -> Iterator[Check]:
-    if not table.dataset.classes:
+    if not table.dataset.classes or table.dataset.graded:
         return
     counts = np.bincount(table.dataset.target.astype(np.int64))
     tiny = {table.class_labels[code]: counts[code] for code in np.flatnonzero(counts < TINY_CLASS)}
@@ -141,5 +135,5 @@ def _tiny(table: Table) -> Iterator[Check]:
     if len(counts) - len(tiny) < 2:
         yield Check("Tiny classes", f"{message} Only more rows will help.", "")
     else:
-        leave_out = _each("missing", tiny)
+        leave_out = _each("missing", (f"{table.target_name}={label}" for label in tiny))
         yield Check("Tiny classes", f"{message} Merge them, or leave their rows out.", leave_out)

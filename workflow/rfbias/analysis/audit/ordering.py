@@ -35,9 +35,10 @@ def canonical(dataset: Dataset) -> Dataset:
         kinds=tuple(dataset.kinds[index] for index in order),
         values=values[order],
         target=_by_first_appearance(dataset.target, shuffled)
-        if dataset.classes
+        if dataset.classes and not dataset.graded
         else dataset.target,
         classes=dataset.classes,
+        graded=dataset.graded,
         groups=None if groups is None else _by_first_appearance(groups, shuffled).astype(np.int64),
     )
 

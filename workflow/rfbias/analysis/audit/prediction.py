@@ -29,11 +29,11 @@ def predictions(
     everything, best_first = np.arange(count), np.argsort(-score, kind="stable")
 
     whole = _Predictor(subject)
-    skill = whole.gain(whole.no_information, whole.errors(everything, BASELINE_TREES, None))
+    skill = whole.skill(whole.errors(everything, BASELINE_TREES, None))
     stage |= {name: np.full(count, value) for name, value in skill.as_columns("skill").items()}
     for variable in best_first[:LEAK_CANDIDATES]:
         errors = whole.errors(everything[[variable]], PREDICTION_TREES, 1)
-        stage["alone"][variable] = whole.gain(whole.no_information, errors).value
+        stage["alone"][variable] = whole.skill(errors).value
 
     sets = members_by_leader(leader)
     removals: dict[tuple[int, ...], str] = {}
@@ -87,4 +87,13 @@ class _Predictor:
     def gain(self, worse: np.ndarray, better: np.ndarray) -> Estimate:
         per_unit = np.bincount(self.units, worse - better)
         scale = len(per_unit) / max(self.no_information.sum(), np.finfo(float).tiny)
-        return mean_interval(per_unit * scale)
+        return Estimate(*np.minimum(mean_interval(per_unit * scale), 1))
+
+    def skill(self, errors: np.ndarray) -> Estimate:
+        """The interval is taken on the logarithm of the error left, so it ends below 100%."""
+        left, whole = (np.bincount(self.units, e) for e in (errors, self.no_information))
+        if not left.any():
+            return Estimate(1.0, 1.0, 1.0)
+        log_share = np.log(left.sum() / whole.sum()) + left / left.mean() - whole / whole.mean()
+        value, high, low = (-np.expm1(mean_interval(log_share))).tolist()
+        return Estimate(value, low, high)

@@ -10,10 +10,11 @@ from rfbias.config.audit import AnalysisOptions
 from rfbias.data.table import Table
 from rfbias.phrases import listed
 
-MATTERS, LOOKS_IMPORTANT, NO_EVIDENCE, LEFT_OUT = VERDICTS = (
+MATTERS, LOOKS_IMPORTANT, NO_EVIDENCE, NOT_TESTED, LEFT_OUT = VERDICTS = (
     "matters",
     "only looks important",
     "no evidence",
+    "not tested",
     "left out",
 )
 HIGH_GINI_SHARE, MOST_HIGH_GINI = 1 / 3, 20
@@ -34,13 +35,11 @@ def variables_table(
     high_ranks = min(math.ceil(HIGH_GINI_SHARE * len(found)), MOST_HIGH_GINI)
     ranks_high = (found["gini_rank"] <= high_ranks) & (found["gini"] >= found["gini"].mean())
     found["verdict"] = np.select(
-        [found["p_adjusted"] <= options.fdr, ranks_high.astype(bool) & found["p_value"].notna()],
-        [MATTERS, LOOKS_IMPORTANT],
+        [found["p_value"].isna(), found["p_adjusted"] <= options.fdr, ranks_high.astype(bool)],
+        [NOT_TESTED, MATTERS, LOOKS_IMPORTANT],
         NO_EVIDENCE,
     )
     found["set"], found["note"] = _describe_sets(names, stages["leader"], options)
-    if options.refits == 0:
-        found["note"] = "Not tested (refits is 0). " + found["note"]
 
     described = pd.DataFrame(
         [(c.name, c.kind, c.levels, c.missing, f"{c.left_out} {c.note}") for c in table.columns],

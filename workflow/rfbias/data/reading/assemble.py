@@ -20,6 +20,7 @@ from rfbias.errors import InputError
 from rfbias.phrases import counted, listed
 
 MIN_GROUPS = 5
+MOST_GRADES, ROWS_PER_GRADE = 10, 4
 _ROW_NAMES = "Row names: it only labels the rows (--numeric or --categorical keeps it)."
 
 
@@ -67,8 +68,9 @@ def assemble(
 
     names, kinds = tuple(column.name for column in used), tuple(column.kind for column in used)
     classes = len(target.categories)
+    graded = target.kind == "ordered" and classes > 2
     return Table(
-        dataset=Dataset(names, kinds, values[: len(used)], target.values, classes, groups),
+        dataset=Dataset(names, kinds, values[: len(used)], target.values, classes, groups, graded),
         columns=tuple(columns),
         target_name=target_name,
         class_labels=target.labels,
@@ -117,7 +119,12 @@ def _read_target(
             f"{listed(outcome.as_levels().labels[:3])}: too few rows per class to learn from. "
             "Check --target; if these are numbers, use --numeric and --task regression."
         )
-    return encode_target(outcome, options.task, name), rows
+    target = encode_target(outcome, options.task, name)
+    is_few = _levels(target) <= min(MOST_GRADES, len(rows) / ROWS_PER_GRADE)
+    if is_few and target.kind == "numeric" and options.task == "auto":
+        # Codes or a scale: as classes in order, either reading is served.
+        target = replace(target.as_levels(), kind="ordered")
+    return target, rows
 
 
 def _read_leniently(
@@ -179,6 +186,7 @@ def _reason_to_leave_out(variable: Variable, levels: int, missing: int, request:
 def _facts(name: str, target: Variable, without_target: int, used: list[Column]) -> list[str]:
     classes = len(target.categories)
     task = f"classification with {classes} classes" if classes else "regression"
+    task += " in order, and a trend across them" * (target.kind == "ordered" and classes > 2)
     facts = [f"The target is {name!r} (--target), and the task is {task} (--task)."]
     if target.note:
         facts.append(f"In the target: {target.note}")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from rfbias.errors import InputError
 from rfbias.fingerprint import digest
 from rfbias.forest.settings import Settings
 from rfbias.pipeline import costs
-from rfbias.pipeline.audit.source import TableSource
+from rfbias.pipeline.audit.source import TableSource, input_files
 from rfbias.pipeline.audit.store import REPORT_SOURCES, RESULT_FILES, STAGE_SOURCES, AuditStore
 from rfbias.pipeline.files import write
 from rfbias.pipeline.job import orders
+from rfbias.pipeline.ownership import Ledger
 
 _TYPICAL_REFITS, _TREES_PER_REFIT = 100, 25
 _SECONDS_PER_SHUFFLED_ROW = 3e-9
@@ -29,17 +30,24 @@ _ALL_CORES = 256
 
 def plan_audit(config: AuditConfig, on_cluster: bool = False) -> "AuditPlan":
     """Reads a table it has not seen, so that bad input stops the run before anything is written."""
-    if config.file.resolve() in [(config.out / name).resolve() for name in RESULT_FILES]:
-        raise InputError(f"The results would overwrite {config.file.name}; choose another --out.")
+    ledger = Ledger.of(config.out)
+    for path in input_files(config.file, config.reading):
+        if path.resolve() in [(config.out / name).resolve() for name in ledger.files]:
+            raise InputError(f"The results would replace {path.name}; choose another --out.")
     source = TableSource.of(config.file, config.reading, config.out / "cache")
     outline_path = source.cache / f"outline-{digest([source.key, config.analysis.together])}.json"
     try:
         outline = json.loads(outline_path.read_bytes())
     except (OSError, ValueError):
         outline = _outline(source, config.analysis)
-        write(outline_path, json.dumps(outline))
     options = config.analysis.model_copy(update={"together": outline["together"]})
-    return AuditPlan(config.out, source, options, Shape(**outline["shape"]), on_cluster)
+    plan = AuditPlan(config.out, source, options, Shape(**outline["shape"]), on_cluster)
+    if ledger.job and not ledger.job.place and ledger.job.target == config.reading.target:
+        ledger.job = replace(ledger.job, target=outline["target"])  # 0.1.0 kept it as typed
+    ledger.check(plan.job(outline["target"]), list(RESULT_FILES), config.overwrite)
+    if not outline_path.exists():
+        write(outline_path, json.dumps(outline))
+    return plan
 
 
 def _outline(source: TableSource, options: AnalysisOptions) -> dict[str, Any]:
@@ -48,10 +56,9 @@ def _outline(source: TableSource, options: AnalysisOptions) -> dict[str, Any]:
 
     table = source.read()
     together = with_exact_names(options, table).together
-    source.keep(table)
     levels = tuple(column.levels for column in table.columns if not column.left_out)
     shape = Shape(table.dataset.rows, table.dataset.kinds, levels, table.dataset.classes)
-    return {"shape": asdict(shape), "together": together}
+    return {"shape": asdict(shape), "together": together, "target": table.target_name}
 
 
 @dataclass(frozen=True)

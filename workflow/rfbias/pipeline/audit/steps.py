@@ -17,7 +17,7 @@ def run_stage(
 ) -> None:
     """One stage of an audit; for the tests, variables start .. stop - 1."""
     store = AuditStore.from_data(audit)
-    subject = Subject.of(store.source.load().dataset, store.options, threads)
+    subject = Subject.of(store.source.read().dataset, store.options, threads)
     if stage in ("sets", "gini"):
         write_block(
             store.stage(stage), find_sets(subject) if stage == "sets" else stages.gini(subject)

@@ -1,5 +1,6 @@
 """Where an audit keeps each stage, named by all that fixes its values."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,8 @@ from rfbias.data.options import ReadingOptions
 from rfbias.fingerprint import digest, source_digest
 from rfbias.pipeline.audit.source import READING_SOURCES, TableSource
 from rfbias.pipeline.cache import block_path, cover, discard_if_cut_short
-from rfbias.pipeline.files import marker_path
+from rfbias.pipeline.ownership import Job
+from rfbias.pipeline.publishing import marker_path
 from rfbias.pipeline.versions import version
 
 _COMPUTING_SOURCES = ("forest", "measures", "streams.py", "analysis")
@@ -46,6 +48,11 @@ class AuditStore:
         folder, reading = Path(data["folder"]), ReadingOptions(**data["reading"])
         source = TableSource(Path(data["file"]), data["checksum"], reading, folder / "cache")
         return AuditStore(folder, source, AnalysisOptions(**data["options"]))
+
+    def job(self, target: str) -> Job:
+        file = self.source.file
+        place = digest(os.path.relpath(file.resolve(), self.folder.resolve()))
+        return Job(file.name, target, self.source.options.sheet, self.source.checksum, place)
 
     def key(self, stage: str) -> str:
         code = [source_digest(*STAGE_SOURCES), version("numpy")]

@@ -14,7 +14,9 @@ from rfbias.analysis.scorecard import scorecard
 from rfbias.analysis.summary import summarise
 from rfbias.config.study import Cell, parse_study
 from rfbias.pipeline.blocks import read_block
-from rfbias.pipeline.files import publishing, replacing, write
+from rfbias.pipeline.files import replacing, write
+from rfbias.pipeline.ownership import Job
+from rfbias.pipeline.publishing import publishing
 from rfbias.pipeline.results import as_csv, stamped
 from rfbias.pipeline.study.plan import StudyPlan
 from rfbias.pipeline.versions import versions
@@ -25,7 +27,8 @@ def aggregate(settings: dict[str, Any], marker: str, threads: int) -> None:
     plan = StudyPlan(parse_study({}, settings))
     summaries, scores = [], []
     record = {"settings": settings, "versions": versions()}
-    with publishing(Path(marker), plan.tables, record) as (importances, summary_path, scores_path):
+    with publishing(Path(marker), Job(), plan.tables, record) as drafts:
+        importances, summary_path, scores_path = drafts
         tables = _cell_tables(plan)
         first = next(tables)
         schema = stamped(first.schema, settings)

@@ -1,12 +1,14 @@
 """Every path, key and job of a study. The Snakefile imports this, so it stays light."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rfbias.config.study import Cell, Study
+from rfbias.config.study import Cell, Study, parse_study
+from rfbias.config.validation import read_yaml
 from rfbias.data.designs import shape
 from rfbias.errors import InputError
 from rfbias.fingerprint import digest, source_digest
@@ -14,8 +16,9 @@ from rfbias.forest.settings import Settings
 from rfbias.measures.catalogue import MEASURES, TESTS
 from rfbias.pipeline import costs
 from rfbias.pipeline.cache import block_path, cover, discard_if_cut_short
-from rfbias.pipeline.files import marker_path
 from rfbias.pipeline.job import orders
+from rfbias.pipeline.ownership import Job, Ledger
+from rfbias.pipeline.publishing import check_folder, marker_path
 from rfbias.pipeline.versions import version
 from rfbias.report.study.plan import figure_names
 
@@ -27,7 +30,7 @@ REPORT_SOURCES = (*TABLE_SOURCES, "report", "phrases.py", "__init__.py")
 
 MOST_ROWS_PER_BLOCK = 1_000_000
 _MB_PER_RESULT_ROW = 2e-4
-_SCHEDULING = ("threads", "block_size", "job_seconds")
+_SCHEDULING = ("overwrite", "threads", "block_size", "job_seconds")
 
 
 @dataclass(frozen=True)
@@ -108,9 +111,22 @@ class StudyPlan:
     def figures(self) -> list[Path]:
         return [self.folder / "figures" / name for name in figure_names(self.study)]
 
-    @property
+    @cached_property
     def pages(self) -> list[Path]:
-        return [self.folder / "report.html", self.folder / "config.yaml"]
+        """A config of the user's own that describes this study stands in for ours."""
+        page, config = self.folder / "report.html", self.folder / "config.yaml"
+        if Ledger.of(self.folder).is_foreign(config.name):
+            with suppress(InputError):
+                if (
+                    StudyPlan(parse_study({}, read_yaml(config))).report_settings
+                    == self.report_settings
+                ):
+                    return [page]
+        return [page, config]
+
+    def check_folder(self) -> None:
+        due = [p for marker, paths in self.published.items() if not marker.exists() for p in paths]
+        check_folder(self.folder, Job(), due, self.study.overwrite)
 
     @property
     def report_settings(self) -> dict[str, Any]:

@@ -11,8 +11,10 @@ from rfbias.analysis.scorecard import scorecard
 from rfbias.analysis.summary import summarise
 from rfbias.config.study import parse_study
 from rfbias.pipeline.blocks import read_block
-from rfbias.pipeline.files import publishing, write
+from rfbias.pipeline.files import write
 from rfbias.pipeline.forking import map_in_processes
+from rfbias.pipeline.ownership import Job
+from rfbias.pipeline.publishing import publishing
 from rfbias.pipeline.study.plan import StudyPlan
 from rfbias.pipeline.versions import versions
 from rfbias.report.study.figures import draw_figure
@@ -31,11 +33,13 @@ def publish(settings: dict[str, Any], marker: str, threads: int) -> None:
     drawn = map_in_processes(lambda name: draw_figure(name, *evidence), names, threads)
     engines = {cell.forest["engine"] for cell in plan.study.cells}
     used = versions(*["scikit-learn"] * ("sklearn" in engines))
-    command = f"rfbias run --cores 8 --configfile {shlex.quote(plan.pages[1].as_posix())}"
+    command = (
+        f"rfbias run --cores 8 --configfile {shlex.quote((plan.folder / 'config.yaml').as_posix())}"
+    )
     html = render_page(*evidence, dict(zip(names, drawn, strict=True)), used, command)
 
     record = {"settings": settings, "versions": used}
     config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
-    with publishing(Path(marker), [*plan.figures, *plan.pages], record) as drafts:
-        for draft, content in zip(drafts, [*drawn, html, config], strict=True):
+    with publishing(Path(marker), Job(), [*plan.figures, *plan.pages], record) as drafts:
+        for draft, content in zip(drafts, [*drawn, html, config], strict=False):
             write(draft, content)

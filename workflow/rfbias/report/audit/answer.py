@@ -3,7 +3,14 @@
 import pandas as pd
 
 from rfbias.analysis.audit.assembly import Audit
-from rfbias.analysis.audit.verdicts import LEFT_OUT, LOOKS_IMPORTANT, MATTERS, NO_EVIDENCE, VERDICTS
+from rfbias.analysis.audit.verdicts import (
+    LEFT_OUT,
+    LOOKS_IMPORTANT,
+    MATTERS,
+    NO_EVIDENCE,
+    NOT_TESTED,
+    VERDICTS,
+)
 from rfbias.phrases import counted
 from rfbias.report.wording import listed, percent, shortened
 
@@ -33,7 +40,7 @@ def three_sentences(audit: Audit) -> list[str]:
     if audit.options.refits == 0:
         return [
             f"No column was tested against {named([audit.table.target_name])}, as refits is 0.",
-            f"The highest scores belong to {named(names_with(audit, NO_EVIDENCE)[:3])}.",
+            f"The highest scores belong to {named(names_with(audit, NOT_TESTED)[:3])}.",
             "Run again without that option for p-values and verdicts.",
         ]
     return [_what_matters(audit), _what_looks_important(audit), _what_is_open(audit)]

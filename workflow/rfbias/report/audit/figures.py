@@ -10,13 +10,18 @@ from matplotlib.patches import Patch
 
 from rfbias.analysis.audit.assembly import Audit
 from rfbias.analysis.audit.effects import Effect, effect_of
-from rfbias.analysis.audit.verdicts import LOOKS_IMPORTANT, MATTERS, NO_EVIDENCE
+from rfbias.analysis.audit.verdicts import LOOKS_IMPORTANT, MATTERS, NO_EVIDENCE, NOT_TESTED
 from rfbias.phrases import counted
 from rfbias.report.audit import answer
 from rfbias.report.style import GUIDE, INK, Sheet, legend_entry, text_width
 from rfbias.report.wording import shortened
 
-VERDICT_COLOURS = {MATTERS: "#0072B2", LOOKS_IMPORTANT: "#E69F00", NO_EVIDENCE: "#b8c0c8"}
+VERDICT_COLOURS = {
+    MATTERS: "#0072B2",
+    LOOKS_IMPORTANT: "#E69F00",
+    NO_EVIDENCE: "#b8c0c8",
+    NOT_TESTED: "#8c96a0",
+}
 CLASS_STYLES = [("#0072B2", "o"), ("#D55E00", "s"), ("#009E73", "^"), ("#CC79A7", "D"), (INK, "v")]
 MOST_BY_EACH = 15
 MOST_EFFECTS = 6
@@ -28,7 +33,11 @@ def gini_beside_score(audit: Audit) -> Figure:
     labels = [f"{shortened(name, 30)} ({levels:,})" for name, levels in shown["levels"].items()]
     noise_mark = {"color": INK, "marker": "|", "markersize": 11, "markeredgewidth": 1.6, "ls": ""}
     legend = [
-        *(Patch(color=colour, label=verdict) for verdict, colour in VERDICT_COLOURS.items()),
+        *(
+            Patch(color=colour, label=verdict)
+            for verdict, colour in VERDICT_COLOURS.items()
+            if verdict in set(shown["verdict"])
+        ),
         legend_entry("Gini once shuffled", **noise_mark),
         legend_entry("noise passes 1 time in 20", **GUIDE),
     ]
