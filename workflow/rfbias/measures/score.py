@@ -86,7 +86,7 @@ def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> 
     return Settings(
         trees,
         mtry=max(round(columns**0.5 / 2), 1),
-        node_size=max(int(min(2 * dataset.rows**0.5, fraction * dataset.rows / 2)), 1),
+        node_size=max(int(min(dataset.rows**0.5 / (2 * sample), fraction * dataset.rows / 2)), 1),
         replace=False,
         sample_fraction=fraction,
     )

@@ -5,7 +5,7 @@ import numpy as np
 from rfbias.analysis import summary
 from rfbias.config.study import Cell
 from rfbias.phrases import counted
-from rfbias.report.study.evidence import Evidence, grouped, measure, measure_in_sentence
+from rfbias.report.study.evidence import Evidence, describe, grouped, measure, measure_in_sentence
 from rfbias.report.study.experiment_findings import best_score, design_finding
 from rfbias.report.study.scores import scored
 from rfbias.report.wording import listed, number, percent, sentence_case
@@ -48,6 +48,8 @@ def with_trend(evidence: Evidence, cells: list[Cell]) -> list[Cell]:
 
 def cell_finding(evidence: Evidence, cell: Cell) -> str:
     trend, name = evidence.trend(cell), measure_in_sentence(cell.importance)
+    if np.isnan(evidence.values(cell).values).all():
+        return sentence_case(f"{name} could not be measured: next to no row could move")
     if trend["biased"]:
         return sentence_case(f"{name} favours {trend['favours']}: {_ends(evidence, cell)}")
     if trend["verdict"] in _CLEARED:
@@ -61,8 +63,13 @@ def cell_finding(evidence: Evidence, cell: Cell) -> str:
 
 
 def measure_findings(evidence: Evidence, cells: list[Cell]) -> list[str]:
-    """A sentence for each measure whose trend could be measured."""
-    findings = []
+    """A sentence for each measure whose trend could be measured, and each cell with gaps."""
+    findings = [
+        f"{describe(cell)}: {empty.mean():.0%} of the values could not be measured, as next to no "
+        "row could move. Lower conditional_threshold or raise min_leaf"
+        for cell in cells
+        if (empty := np.isnan(evidence.values(cell).values)).any()
+    ]
     for importance, own in grouped(with_trend(evidence, cells), "importance").items():
         label, total = measure(importance).label, counted(len(own), "cell")
         biased = [cell for cell in own if evidence.trend(cell)["biased"]]
