@@ -3,24 +3,12 @@
 
 
 include: "workflow/rules/common.smk"
-
-
-if IS_STUDY:
-
-    # fit -> aggregate -> plot
-    include: "workflow/rules/study.smk"
-
-else:
-
-    # sets, gini -> scores, tests -> predictions -> publish
-    include: "workflow/rules/audit.smk"
-
-
-include: "workflow/rules/by_name.smk"
+include: "workflow/rules/study.smk" if IS_STUDY else "workflow/rules/audit.smk"
+include: "workflow/rules/results.smk"
 
 
 rule all:
-    default_target: True
+    default_target: not AS_MODULE
     input:
-        list(plan.published),
+        [publication.results for publication in plan.publications],
     localrule: True

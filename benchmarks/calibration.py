@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from rfbias.analysis.audit import stages
-from rfbias.analysis.audit.overlap import find_sets
-from rfbias.analysis.audit.subject import Subject
-from rfbias.config.audit import AnalysisOptions
-from rfbias.config.validation import read_yaml
-from rfbias.data.dataset import Dataset
-from rfbias.data.designs import simulate
+from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.run import run_stages
 from rfbias.streams import stream
+from rfbias.studies.designs.catalogue import simulate
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.target import Target
+from rfbias.validation import read_yaml
 
 LEVEL = 0.05
 REFITS = 199
@@ -47,7 +46,7 @@ def uneven_subjects(seed: int) -> Dataset:
     offsets = rng.normal(size=(3, 40))[:, groups]
     values = np.array([walks[0] + offsets[0], offsets[1] + rng.normal(size=len(groups))])
     names = ("noise_drifting", "noise_clustered")
-    return Dataset(names, ("numeric",) * 2, values, walks[2] + offsets[2], 0, groups)
+    return Dataset(names, ("numeric",) * 2, values, Target.of(walks[2] + offsets[2]), groups)
 
 
 GROUPED = design(NOISE | PER_SUBJECT, subjects=40, subject_effect=2)
@@ -74,11 +73,10 @@ RANKED: dict[str, dict[str, Any]] = {
 def rejections(draw: Draw, seeds: int) -> str:
     hits: dict[str, list[bool]] = {}
     for seed in range(seeds):
-        subject = Subject.of(draw(seed), AnalysisOptions(seed=seed, refits=REFITS))
-        leader = find_sets(subject)["leader"]
-        p_values = stages.tests(subject, leader, 0, subject.variables)["p_value"][leader]
-        for name, p_value in zip(subject.dataset.names, p_values, strict=True):
-            is_copy = subject.variables > len(NOISE | PER_SUBJECT) and "_" in name
+        options = AnalysisOptions(seed=seed, refits=REFITS)
+        names, found = run_stages(draw(seed), options, names=["sets", "tests"])
+        for name, p_value in zip(names, found["p_of_leader"][found["leader"]], strict=True):
+            is_copy = len(names) > len(NOISE | PER_SUBJECT) and "_" in name
             hits.setdefault(name.rpartition("_")[0] if is_copy else name, []).append(
                 p_value <= LEVEL
             )
@@ -89,11 +87,10 @@ def ranking(given: dict[str, Any], seeds: int) -> str:
     results = []
     for seed in range(seeds):
         simulation = simulate(given, seed)
-        subject = Subject.of(simulation.dataset, AnalysisOptions(seed=seed))
-        score = stages.scores(subject, np.arange(subject.variables))["score"]
-        truly = np.isin(
-            subject.dataset.names, np.array(simulation.dataset.names)[simulation.relevant]
-        )
+        options = AnalysisOptions(seed=seed)
+        names, found = run_stages(simulation.dataset, options, names=["sets", "scores"])
+        score = found["score"]
+        truly = np.isin(names, np.array(simulation.dataset.names)[simulation.relevant])
         results.append([(score[truly, None] > score[~truly]).mean(), truly[score.argmax()]])
     (auc, first), errors = np.mean(results, axis=0), np.std(results, axis=0) / seeds**0.5
     return f"AUC {auc:.3f} (SE {errors[0]:.3f}), true first {first:.3f} (SE {errors[1]:.3f})"

@@ -19,9 +19,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import rfbias
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
-from rfbias.forest.settings import Settings
+from rfbias.forest.settings import ForestSettings
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
 from shapes import SHAPES, UNTUNED, Case, dummies
 
 TREES = 100
@@ -68,7 +68,7 @@ def time_in_python(module: str, X: pd.DataFrame, case: Case, mtry: int) -> float
 
 def time_peers(case: Case, folder: Path) -> dict[tuple[str, str], float]:
     X = dummies(case).X if case.encoding == "onehot" else case.X
-    mtry = Settings().mtry_for(X.shape[1], classes=not case.is_regression)
+    mtry = ForestSettings().mtry_for(X.shape[1], not case.is_regression)
     factors = X.select_dtypes("category").columns
     as_text = X.assign(**{name: "l" + X[name].astype(str) for name in factors})
     target = (case.y if case.is_regression else "c" + case.y.astype(str)).rename("target")
@@ -104,7 +104,9 @@ def users_table(file: str, target: str) -> Case:
     X = X.astype(
         {x: "category" for x, kind in zip(X, data.kinds, strict=True) if kind != "numeric"}
     )
-    return Case(X, pd.Series(data.target, dtype="category" if data.classes else float))
+    return Case(
+        X, pd.Series(data.target.values, dtype="category" if data.target.has_classes else float)
+    )
 
 
 def main() -> None:

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rfbias.data.dataset import Dataset
-from rfbias.forest.columns import encode
+from rfbias.forest.columns import make_columns
 from rfbias.forest.forest import Forest
-from rfbias.forest.settings import Settings
+from rfbias.forest.settings import ForestSettings
+from rfbias.measures.catalogue import MEASURES
 from rfbias.measures.compute import compute
+from rfbias.storage.keys import load
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.target import Target
 
 ENCODINGS = ["integer", "factor", "onehot"]
 TASKS = {"binary": 2, "three_class": 3, "regression": 0}
@@ -23,7 +26,7 @@ def make_dataset(values, kinds, target, classes, groups=None):
     values = np.array(values, float)
     names = tuple(f"x{index}" for index in range(len(values)))
     kinds = (kinds,) * len(values) if isinstance(kinds, str) else tuple(kinds)
-    return Dataset(names, kinds, values, np.array(target, float), classes, groups)
+    return Dataset(names, kinds, values, Target.of(np.array(target, float), classes), groups)
 
 
 def random_table(seed, rows, variables, classes, missing=0.0):
@@ -41,13 +44,16 @@ def random_table(seed, rows, variables, classes, missing=0.0):
 
 
 def grow(dataset, encoding="factor", trees=2, seed=0, **settings):
-    columns = encode(dataset, encoding)
-    forest = Forest(dataset, len(columns.info), Settings(trees=trees, **settings), seed)
+    columns = make_columns(dataset, encoding)
+    forest = Forest(dataset, len(columns.info), ForestSettings(trees=trees, **settings), seed)
     return forest.grow(columns, 0, trees)
 
 
 def measure(dataset, encoding, names, seed=0, threads=1, **settings):
-    return compute(dataset, encode(dataset, encoding), names, Settings(**settings), seed, threads)
+    functions = [load(MEASURES[name].function) for name in names]
+    columns = make_columns(dataset, encoding)
+    values = compute(functions, dataset, columns, ForestSettings(**settings), seed, threads)
+    return dict(zip(names, values, strict=True))
 
 
 def standard_errors_from_zero(runs):
@@ -127,9 +133,9 @@ def leaves_of(nodes, variable=None, source=None):
 
 def target_columns(dataset):
     """Rows by outputs: class indicators, or the number to predict."""
-    if dataset.classes:
-        return np.eye(dataset.classes)[dataset.target.astype(int)]
-    return dataset.target[:, None]
+    if dataset.target.classes:
+        return np.eye(dataset.target.classes)[dataset.target.values.astype(int)]
+    return dataset.target.values[:, None]
 
 
 def impurity(outputs, weights):
@@ -178,8 +184,8 @@ def error_rise(dataset, nodes, predictions, unseen, variable, donors):
     source[unseen] = donors
 
     def error(leaves):
-        misses = predictions[leaves[unseen]] - dataset.target[unseen]
-        return np.mean(misses != 0 if dataset.classes else misses**2)
+        misses = predictions[leaves[unseen]] - dataset.target.values[unseen]
+        return np.mean(misses != 0 if dataset.target.classes else misses**2)
 
     return error(leaves_of(nodes, variable, source)) - error(leaves_of(nodes))
 

@@ -1,19 +1,15 @@
 """Run the workflow in the working folder: as a command, or job by job in this process."""
 
-import json
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 from rfbias import read_results
-from rfbias.config.study import parse_study
-from rfbias.pipeline.study.aggregate import aggregate
-from rfbias.pipeline.study.fit import explain_bias, fit_block
-from rfbias.pipeline.study.plan import StudyPlan
-from rfbias.pipeline.study.publish import publish
+from rfbias.storage.job import carry_out, write_orders
+from rfbias.studies.config import parse_study
+from rfbias.studies.plan import StudyPlan
 
 ROOT = Path(__file__).parents[1]
 TINY = {
@@ -42,44 +38,38 @@ def jobs(*words, root=ROOT):
     run = command("run", "--cores", "2", *words, root=root)
     assert run.returncode == 0, run.stdout + run.stderr
     counts = dict(re.findall(r"^(\w+) +(\d+)$", run.stdout + run.stderr, re.MULTILINE))
-    return {rule: int(count) for rule, count in counts.items() if rule not in ("all", "total")}
+    idle = ("all", "total", "tables_files", "report_files")
+    return {rule: int(count) for rule, count in counts.items() if rule not in idle}
 
 
 def plan_of(config):
     return StudyPlan(parse_study({}, config))
 
 
-def wildcards_of(block):
-    start, stop = block.stem.split("-")
-    return SimpleNamespace(cell=block.parent.name, start=start, stop=stop)
-
-
-def carry_out(step, orders, threads=1):
-    arguments = json.loads(orders)
-    del arguments["seal"]
-    step(**arguments, threads=threads)
+def run_step(orders, output, threads=1):
+    carry_out(write_orders(**orders), output, threads)
 
 
 def fit(config):
     plan = plan_of(config)
-    for block in plan.blocks:
+    for block in plan.blocks():
         if not block.exists():
-            carry_out(fit_block, plan.fit_orders(wildcards_of(block)), plan.study.threads)
+            run_step(plan.fit_orders(block.parent.name), block, plan.study.threads)
     return plan
 
 
 def tabulate(config):
     plan = fit(config)
-    carry_out(aggregate, plan.aggregate_orders(None))
-    return read_results(plan.tables[0])
+    run_step(plan.tables.orders, plan.tables.marker)
+    return read_results(plan.tables.results[0])
 
 
 def report(config):
     tabulate(config)
     plan = plan_of(config)
-    if plan.root_gains:
-        carry_out(explain_bias, plan.explain_orders(None))
-    carry_out(publish, plan.report_orders(None))
+    for block in plan.root_gains:
+        run_step(plan.explain_orders, block)
+    run_step(plan.report.orders, plan.report.marker)
     return plan
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rfbias.data.designs import simulate
-from rfbias.measures.catalogue import TESTS
+from rfbias.inference.catalogue import TESTS
+from rfbias.studies.designs.catalogue import simulate
 
 
 def cell_rows(values, levels, relevant=False, *, continuous=False, names=None, **labels):

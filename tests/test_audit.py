@@ -5,12 +5,11 @@ import pandas as pd
 import pytest
 
 import rfbias
-from rfbias.analysis.audit.effects import effect_of
-from rfbias.analysis.audit.overlap import find_sets
-from rfbias.analysis.audit.subject import Subject
-from rfbias.config.audit import AnalysisOptions
-from rfbias.data.frames import to_dataset
-from rfbias.report.audit.page import Origin, render_page
+from rfbias.audits.effects import effect_of
+from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.overlap import find_sets
+from rfbias.audits.report.page import Origin, render_page
+from rfbias.tables.frames import to_dataset
 
 QUICKLY = {"trees": 100, "refits": 199}
 ROWS = 400
@@ -109,8 +108,8 @@ def test_overlap_needs_more_than_a_rare_level_in_common_and_does_not_chain():
     X = pd.DataFrame({"grade": grade, "grade_name": np.array(list("hcagbfde"))[grade]})
     X["loan"], X["house"] = np.where(unknown, "?", rng.choice(["y", "n"], (2, 2000)))
     X = X.assign(a=a, between=2 * a + c, c=1.1 * a + 2 * c)
-    subject = Subject.of(to_dataset(X, rng.normal(size=2000)), AnalysisOptions())
-    leader = dict(zip(subject.dataset.names, find_sets(subject)["leader"], strict=True))
+    subject = Inquiry.of(to_dataset(X, rng.normal(size=2000)), seed=0)
+    leader = dict(zip(subject.dataset.names, find_sets(subject, {}, {})["leader"], strict=True))
     assert leader["grade"] == leader["grade_name"]
     assert leader["loan"] != leader["house"]
     assert leader["a"] != leader["c"] and leader["between"] in (leader["a"], leader["c"])
@@ -169,8 +168,8 @@ def test_a_lone_signal_in_a_wide_table_survives_adjustment():
 def test_the_tested_rows_of_a_tall_table_keep_a_rare_class():
     y = np.arange(5000) < 30
     dataset = to_dataset(np.arange(5000.0)[:, None], y)
-    kept = Subject.of(dataset, AnalysisOptions()).with_rare_classes_and_rows(200).dataset
-    assert sorted(np.bincount(kept.target.astype(int))) == [30, 170]
+    kept = Inquiry.of(dataset, seed=0).with_rare_classes_and_rows(200).dataset
+    assert sorted(np.bincount(kept.target.labels)) == [30, 170]
 
 
 @pytest.mark.parametrize("classes", [3, 8])

@@ -1,8 +1,11 @@
 """The `rfbias` command."""
 
+import ast
 import html
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +15,9 @@ import yaml
 
 import rfbias
 from rfbias.cli import audit, main
-from rfbias.pipeline.planning import plan_run
+from rfbias.planning import plan_run
+from rfbias.storage.blocks import read_block
+from rfbias.storage.files import claim
 from running import ROOT, command, snapshot
 
 HOSTILE = ["<script>alert(1)</script>", "$x$", "=1+1", "{a} 'b'"]
@@ -33,8 +38,8 @@ def table(folder):
 
 def planned(words, monkeypatch):
     plans = []
-    monkeypatch.setattr(audit, "run_workflow", lambda plan, *_, **__: plans.append(plan))
-    main(words)
+    monkeypatch.setattr(audit, "_run_workflow", lambda plan, *_: plans.append(plan))
+    main([*words, "--", "--dry-run"])
     return plans[0]
 
 
@@ -63,9 +68,9 @@ def test_audit_from_file_to_page(table, monkeypatch):
     assert "outcome" in refused.stderr
     assert snapshot(OUT) == before
 
-    cached = snapshot(OUT, "*-*.parquet")
+    cached = snapshot(OUT, "*.zip")
     assert command(*words, "--fdr", "0.2").returncode == 0
-    new = snapshot(OUT, "*-*.parquet").items() - cached.items()
+    new = snapshot(OUT, "*.zip").items() - cached.items()
     assert {path.relative_to(OUT / "cache").parts[0].split("-")[0] for path, _ in new} == {
         "tests",
         "predictions",
@@ -74,8 +79,10 @@ def test_audit_from_file_to_page(table, monkeypatch):
     page = (OUT / "report.html").read_text(encoding="utf-8")
     repeat = html.unescape(re.search("<pre><code>rfbias (.*?)</code>", page)[1])
     original = planned([*words, "--fdr", "0.2"], monkeypatch)
-    assert planned(shlex.split(repeat), monkeypatch).marker.name == original.marker.name
-    assert original.marker.exists()
+    assert (
+        planned(shlex.split(repeat), monkeypatch).report.marker.name == original.report.marker.name
+    )
+    assert original.report.marker.exists()
 
 
 def test_options_come_from_a_config_file_and_the_command_line_wins(table, monkeypatch):
@@ -106,7 +113,7 @@ def test_bad_input_gives_one_message_and_writes_nothing(table, words, message):
 def test_init_writes_a_config_that_plans_and_never_overwrites(folder, example):
     words = ["init", *example.split()]
     main(words)
-    assert plan_run({}, on_cluster=False).folder == Path("results", example or "levels")
+    assert plan_run({}).folder == Path("results", example or "levels")
     with pytest.raises(SystemExit, match="already here"):
         main(words)
 
@@ -117,3 +124,53 @@ def test_bad_config_stops_a_run_with_one_message(folder):
     assert re.search(r"rfbias: .*trees: 0.*Allowed", run.stderr)
     assert "Traceback" not in run.stderr
     assert not Path("results").exists()
+
+
+def test_snakemakes_arguments_run_the_same_stages_through_the_same_cache(table):
+    words = [*AUDIT, "--out", str(OUT), *(f"--{name}={value}" for name, value in OPTIONS.items())]
+    OUT.mkdir()
+    (OUT / "config.yaml").write_text("{{ not rfbias's")
+    dry = command(*words, "--", "--dry-run")
+    assert dry.returncode == 0 and "publish" in dry.stdout + dry.stderr
+    assert not (OUT / "report.html").exists()
+    queued = command(*words, "--", "--keep-going")
+    assert queued.returncode == 0, queued.stderr
+    assert "matters" in queued.stdout
+
+    cached, expected = snapshot(OUT, "*.zip"), (OUT / "variables.csv").read_bytes()
+    (OUT / "variables.csv").unlink()
+    main(words)
+    assert snapshot(OUT, "*.zip") == cached
+    main([*words, "--out", "afresh"])
+    assert Path("afresh/variables.csv").read_bytes() == expected
+
+
+def test_a_set_of_thousands_of_columns_reaches_its_jobs(folder):
+    names = [f"a_rather_long_name_for_taxon_{index}" for index in range(6000)]
+    values = np.random.default_rng(0).integers(3, size=(24, 6000))
+    pd.DataFrame(values, columns=names).assign(y=["a", "b"] * 12).to_parquet("wide.parquet")
+    words = ["--target=y", "--together", "taxa", "a_*", "--", "--until", "sets"]
+    run = command("audit", "wide.parquet", *words)
+    assert run.returncode == 0, run.stderr
+    (block,) = Path("results/audit/cache").glob("sets-*/*.zip")
+    assert set(read_block(block)["leader"]) == {0}
+
+
+def test_a_second_run_in_a_folder_is_refused(table):
+    with claim(OUT), pytest.raises(SystemExit, match="Another run is using"):
+        main([*AUDIT, "--out", str(OUT)])
+
+
+@pytest.mark.parametrize(
+    "config", ["{}", "{'audit': {'file': 'a table.csv', 'target': 'outcome'}}"]
+)
+def test_planning_imports_no_heavy_library(table, config):
+    plan_run(ast.literal_eval(config))  # a table's first reading needs pandas
+    code = f"""
+import sys
+from rfbias.planning import plan_run
+[publication.marker for publication in plan_run({config}).publications]
+print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "rfbias.studies.plan" in loaded
+    assert not {"numba", "pandas", "pyarrow", "scipy", "sklearn", "matplotlib"} & set(loaded)

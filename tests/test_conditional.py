@@ -20,10 +20,10 @@ from oracles import (
     read_trees,
     splits,
 )
-from rfbias.data.designs import simulate
 from rfbias.measures.conditional import conditional_donors
 from rfbias.measures.contingency import chi_squares
 from rfbias.measures.permutation import leaf_predictions
+from rfbias.studies.designs.catalogue import simulate
 
 
 def related_table(classes):

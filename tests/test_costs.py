@@ -1,30 +1,39 @@
 """Properties of the estimates. Their accuracy depends on the machine, and is not tested."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from rfbias.config.study import parse_study
-from rfbias.data.designs import Shape
-from rfbias.forest.settings import Settings
-from rfbias.pipeline.costs import CLUSTER_JOB_SECONDS, Cost, forest_cost
-from rfbias.pipeline.study.plan import StudyPlan
+from rfbias.forest.settings import ForestSettings
+from rfbias.measures.needs import CLUSTER_JOB_SECONDS, Cost, forest_cost
+from rfbias.storage.blocks import span_of
+from rfbias.studies.config import parse_study
+from rfbias.studies.options import ENGINES
+from rfbias.studies.plan import StudyPlan
+from rfbias.tables.dataset import Shape
 
 
-def cost(rows=1000, variables=20, levels=8, classes=2, encoding="factor", trees=100, **options):
+def cost(
+    rows=1000,
+    variables=20,
+    levels=8,
+    classes=2,
+    encoding="factor",
+    trees=100,
+    threads=1,
+    engine="rfbias",
+):
     shape = Shape(rows, ("categorical",) * variables, (levels,) * variables, classes)
-    return forest_cost(shape, encoding, Settings(trees), **options)
+    return forest_cost(
+        shape, encoding, ForestSettings(trees=trees), threads, ENGINES[engine]["gini"]
+    )
 
 
-def plan(on_cluster, **config):
+def plan(**config):
     one_cell = {"seeds": 100_000, "trees": 1000, "encodings": ["factor"], "importances": ["gini"]}
-    return StudyPlan(parse_study({}, one_cell | config), on_cluster)
+    return StudyPlan(parse_study({}, one_cell | config))
 
 
 def fit_costs(plan):
-    for block in plan.blocks:
-        start, stop = block.stem.split("-")
-        yield plan.fit_cost(SimpleNamespace(cell=block.parent.name, start=start, stop=stop))
+    return [plan.fit_cost(b.parent.name, len(span_of(b))) for b in plan.blocks(on_cluster=True)]
 
 
 @pytest.fixture(autouse=True)
@@ -63,16 +72,16 @@ def test_a_request_has_room_to_spare_and_doubles_on_each_retry(job):
 
 
 def test_cluster_jobs_are_larger_and_near_their_aim():
-    assert 10 * len(plan(True).blocks) < len(plan(False).blocks)
-    for job in fit_costs(plan(True)):
+    assert 10 * len(plan().blocks(True)) < len(plan().blocks(False))
+    for job in fit_costs(plan()):
         assert CLUSTER_JOB_SECONDS / 2 < job.seconds <= CLUSTER_JOB_SECONDS
 
 
 def test_job_seconds_sets_the_size_anywhere():
-    assert plan(True, job_seconds=60).blocks == plan(False, job_seconds=60).blocks
+    assert plan(job_seconds=60).blocks(True) == plan(job_seconds=60).blocks(False)
 
 
 def test_a_forest_longer_than_the_aim_gets_a_job_and_the_time_it_needs():
-    jobs = list(fit_costs(plan(True, seeds=3, rows=1_000_000, trees=10_000)))
+    jobs = list(fit_costs(plan(seeds=3, rows=1_000_000, trees=10_000)))
     assert len(jobs) == 3
     assert all(60 * job.minutes(1) > job.seconds > CLUSTER_JOB_SECONDS for job in jobs)

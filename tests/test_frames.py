@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfbias.data.frames import to_dataset
 from rfbias.errors import InputError
+from rfbias.tables.frames import to_dataset
 
 NAN = np.nan
 X = pd.DataFrame({"a": [1.0, 2.0, 3.0]})
@@ -64,8 +64,8 @@ def test_an_array_is_copied_into_contiguous_variables(order):
 )
 def test_the_target_decides_the_task(y, task, classes, target):
     dataset = to_dataset(X, y, task)
-    assert dataset.classes == classes
-    assert_array_equal(dataset.target, target)
+    assert dataset.target.classes == classes
+    assert_array_equal(dataset.target.values, target)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import rfbias
-from rfbias.measures.catalogue import ENCODINGS, MEASURES
+from rfbias.measures.catalogue import MEASURES
+from rfbias.tables.dataset import ENCODINGS
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,8 @@ def test_the_seed_alone_fixes_the_values(table):
         {"measures": []},
         {"encoding": "dummy"},
         {"trees": 0},
+        {"trees": True},
+        {"task": "survival"},
         {"trees": 2.5},
         {"seed": -1},
         {"threads": 0},

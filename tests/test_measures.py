@@ -21,9 +21,10 @@ from oracles import (
     standard_errors_from_zero,
     target_columns,
 )
-from rfbias.data.designs import simulate
 from rfbias.measures.out_of_bag import confirmed_gains
 from rfbias.measures.permutation import free_donors, leaf_predictions
+from rfbias.studies.designs.catalogue import simulate
+from rfbias.tables.target import Target
 
 each_task = pytest.mark.parametrize("classes", TASKS.values(), ids=TASKS)
 each_encoding = pytest.mark.parametrize("encoding", ENCODINGS)
@@ -176,7 +177,7 @@ def test_air_and_ufi_give_nothing_to_500_noise_levels_beside_real_signal(classes
 def test_every_measure_is_zero_when_nothing_can_be_split(classes, encoding, fault):
     dataset = random_table(2, 30, MIXED, classes)
     if fault == "constant target":
-        dataset.target[:] = 1
+        dataset.target.values[:] = 1
     else:
         dataset.values[:] = 0 if fault == "constant columns" else np.nan
     for name, values in measure(dataset, encoding, NAMES, trees=3).items():
@@ -201,8 +202,13 @@ def test_out_of_bag_measures_are_zero_without_out_of_bag_rows(classes):
 
 def test_regression_measures_ignore_an_offset_of_the_target():
     dataset = table(0)
-    dataset.target[:] = np.round(dataset.target * 64) / 64
-    moved = measure(replace(dataset, target=dataset.target + 2.0**30), "factor", NAMES, trees=5)
+    dataset.target.values[:] = np.round(dataset.target.values * 64) / 64
+    moved = measure(
+        replace(dataset, target=Target.of(dataset.target.values + 2.0**30)),
+        "factor",
+        NAMES,
+        trees=5,
+    )
     for name, values in measure(dataset, "factor", NAMES, trees=5).items():
         assert moved[name] == pytest.approx(values, rel=1e-4, abs=1e-6), name
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from rfbias import InputError
+from rfbias.audits.config import parse_audit
+from rfbias.audits.plan import plan_audit
 from rfbias.cli import main
-from rfbias.config.audit import parse_audit
-from rfbias.pipeline.audit.plan import plan_audit
 from running import ROOT, TINY, jobs, plan_of, report
 
 pytestmark = pytest.mark.usefixtures("folder")

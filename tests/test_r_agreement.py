@@ -9,10 +9,10 @@ import pandas as pd
 import pytest
 
 from oracles import TASKS, make_dataset, measure, standard_errors_from_zero
-from rfbias.data.designs import simulate
-from rfbias.forest.columns import encode
-from rfbias.forest.settings import Settings
-from rfbias.measures.sklearn_engine import sklearn_gini
+from rfbias.forest.columns import make_columns
+from rfbias.forest.settings import ForestSettings
+from rfbias.measures.sklearn_forest import gini as sklearn_gini
+from rfbias.studies.designs.catalogue import simulate
 
 FIXTURES = Path(__file__).parent / "fixtures"
 KINDS = {
@@ -32,7 +32,7 @@ def levels_runs(encoding):
 
 
 def levels_answers(encoding, name):
-    table = pd.read_csv(files("rfbias.analysis") / "randomforest_levels.csv")
+    table = pd.read_csv(files("rfbias.studies.designs") / "randomforest_levels.csv")
     return table[(table.encoding == encoding) & (table.importance == name)].sort_values("levels")
 
 
@@ -126,11 +126,11 @@ def test_air_has_the_mean_and_spread_of_rangers_corrected_impurity(task):
 @pytest.mark.parametrize("encoding", ["integer", "onehot"])
 def test_sklearn_gini_is_in_our_units(task, encoding):
     dataset = mixed_table(task, KINDS)
-    columns = encode(dataset, encoding)
+    columns = make_columns(dataset, encoding)
     # Two rules differ: scikit-learn draws again after constant columns, and its node size counts
     # distinct rows. Neither matters with every column drawn and trees grown in full.
     settings = {"mtry": len(columns.info), "node_size": 1}
-    theirs = sklearn_gini(dataset, columns, Settings(trees=300, **settings), 0, 1)
+    theirs = sklearn_gini(dataset, columns, ForestSettings(trees=300, **settings), 0, 1)
     runs = [measure(dataset, encoding, ["gini"], seed, trees=30, **settings) for seed in range(60)]
     runs = np.array([run["gini"] for run in runs])
     error = runs.std(axis=0, ddof=1) * np.sqrt(30 / 300 + 1 / 60)

@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfbias.data import dataset as dataset_module
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import limits, read_table, table_from_frame
 from rfbias.errors import InputError
+from rfbias.tables import dataset as dataset_module
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import limits, read_table, table_from_frame
 
 
 def random_frame(seed=0, rows=40):
@@ -58,7 +58,7 @@ def assert_holds(table, frame):
     assert table.dataset.kinds == expected.dataset.kinds
     assert [c.labels for c in table.columns] == [c.labels for c in expected.columns]
     assert_array_equal(table.dataset.values, expected.dataset.values)
-    assert_array_equal(table.dataset.target, expected.dataset.target)
+    assert_array_equal(table.dataset.target.values, expected.dataset.target.values)
 
 
 @pytest.mark.parametrize("seed", range(40))

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
 from rfbias.errors import InputError
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
 
 NAN = np.nan
 MANY = [str(number) for number in range(1, 30)]

@@ -16,10 +16,10 @@ import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfbias.data import dataset as dataset_module
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
 from rfbias.errors import InputError
+from rfbias.tables import dataset as dataset_module
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
 
 FIXTURES = Path(__file__).parent / "fixtures" / "formats"
 ROW = np.arange(24)
@@ -94,7 +94,9 @@ def test_every_format_gives_the_same_values(read, name):
     table = read(FORMATS[name])
     assert table.dataset.names[0].lower() == "dose"
     assert_array_equal(table.dataset.values[0], SMALL["dose"])
-    assert [table.class_labels[int(x)] for x in table.dataset.target] == list(SMALL["outcome"])
+    assert [table.class_labels[int(x)] for x in table.dataset.target.values] == list(
+        SMALL["outcome"]
+    )
 
 
 @pytest.mark.parametrize("keep", [0.05, 0.3, 0.6])
@@ -134,7 +136,7 @@ def test_a_transport_file_cut_short_is_not_a_smaller_table(read):
 
 
 def test_format_libraries_load_only_when_needed():
-    code = "import sys, rfbias.data.reading; print(*sys.modules)"
+    code = "import sys, rfbias.tables.reading; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pyreadstat", "rdata", "arff", "python_calamine"} & set(loaded)
 
@@ -217,7 +219,7 @@ def test_a_tibble_from_haven(read):
 def test_an_r_matrix_with_samples_in_columns(read):
     table = read(fixture("counts.rds"), transpose=True, target="b")
     assert table.dataset.names == ("a",)
-    assert_array_equal([table.dataset.values[0], table.dataset.target], [ROW, ROW * 2])
+    assert_array_equal([table.dataset.values[0], table.dataset.target.values], [ROW, ROW * 2])
 
 
 def test_arff_as_people_write_it(read):

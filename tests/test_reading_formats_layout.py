@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
 from rfbias.errors import InputError
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
 
 ROW = np.arange(24)
 FRAME = pd.DataFrame({"x": ROW * 7 % 24 / 2, "z": ROW % 5, "state": ["ill", "well", "well"] * 8})
@@ -33,7 +33,7 @@ def read(tmp_path):
 def assert_holds(table, frame):
     assert table.dataset.names == ("x", "z")
     assert_array_equal(table.dataset.values.T, frame[["x", "z"]])
-    assert [table.class_labels[int(x)] for x in table.dataset.target] == list(frame["state"])
+    assert [table.class_labels[int(x)] for x in table.dataset.target.values] == list(frame["state"])
 
 
 @pytest.mark.parametrize("target", ["state", "last"])

@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rfbias.config.audit import parse_frame_options
-from rfbias.data.frames import to_dataset
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
-from rfbias.data.reading.frame import table_from_frame
-from rfbias.data.reading.missing_codes import find_codes
+from rfbias.audits.config import parse_arguments
 from rfbias.errors import InputError
+from rfbias.tables.frames import to_dataset
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
+from rfbias.tables.reading.frame import table_from_frame
+from rfbias.tables.reading.missing_codes import find_codes
 
 ROWS = 200
 RNG = np.random.default_rng(0)
@@ -114,7 +114,7 @@ def test_a_code_in_the_target_stops_until_it_is_settled(read):
     with pytest.raises(InputError, match=r"-999 in 7 rows.*--missing y=-999.*--not-missing y=-999"):
         read(columns)
     assert read(columns, missing=["y=-999"]).rows_without_target == 7
-    assert read(columns, not_missing=["-999"]).dataset.target.min() == -999
+    assert read(columns, not_missing=["-999"]).dataset.target.values.min() == -999
 
 
 def test_importance_trusts_its_input():
@@ -142,7 +142,7 @@ def test_a_missing_value_applies_to_the_column_it_names(read, options, missing):
 
 
 def test_a_mapping_passes_through_the_settings():
-    reading, _ = parse_frame_options({"missing": {"a": [1, 2]}, "not_missing": ["NA", {"b": 9}]})
+    reading, _ = parse_arguments({"missing": {"a": [1, 2]}, "not_missing": ["NA", {"b": 9}]})
     assert (reading.missing, reading.not_missing) == (["a=1", "a=2"], ["NA", "b=9"])
 
 

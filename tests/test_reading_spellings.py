@@ -3,8 +3,8 @@
 import pytest
 
 from rfbias import InputError
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
 
 
 def levels(tmp_path, values, **options):

@@ -10,11 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rfbias.data.frames import to_dataset
-from rfbias.data.options import ReadingOptions
-from rfbias.data.reading import read_table
-from rfbias.data.reading.frame import table_from_frame
 from rfbias.errors import InputError
+from rfbias.tables.frames import to_dataset
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
+from rfbias.tables.reading.frame import table_from_frame
 
 NAN = np.nan
 ROWS = np.arange(40)
@@ -113,7 +113,7 @@ def test_polars_and_arrow_keep_names_and_types(convert):
     assert dataset.names == ("count", "word", "site", "size")
     assert dataset.kinds == ("numeric", "categorical", "categorical", "ordered")
     assert_array_equal(dataset.values, [[1, NAN, 3], [1, 0, NAN], [0, NAN, 0], [1, 0, NAN]])
-    assert dataset.classes == 3
+    assert dataset.target.classes == 3
 
 
 def test_a_polars_series_names_the_target_and_the_groups():

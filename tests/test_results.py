@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rfbias import InputError, read_results
-from rfbias.pipeline.results import FORMAT_VERSION
+from rfbias.storage.results import FORMAT_VERSION
 
 FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rfbias.analysis.root_gain import root_gains
+from rfbias.studies.root_gain import root_gains
 
 # Means of the best split's chi-square at a large node, from an independent simulation.
 KNOWN = {"integer": {2: 1.0, 32: 3.9}, "factor": {2: 1.0, 32: 20.6}}

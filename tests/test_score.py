@@ -7,17 +7,16 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 import rfbias
-from rfbias.analysis.audit import stages
-from rfbias.analysis.audit.subject import Subject
-from rfbias.config.audit import AnalysisOptions
-from rfbias.data.designs import simulate
+from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.run import run_stages
+from rfbias.studies.designs.catalogue import simulate
 
 
 def scores_of(design, seed):
     simulation = simulate(design, seed)
-    subject = Subject.of(simulation.dataset, AnalysisOptions(seed=seed, trees=200))
-    found = stages.scores(subject, np.arange(subject.variables))["score"]
-    in_order = pd.Series(found, subject.dataset.names)[list(simulation.dataset.names)]
+    options = AnalysisOptions(seed=seed, trees=200)
+    names, found = run_stages(simulation.dataset, options, names=["sets", "scores"])
+    in_order = pd.Series(found["score"], names)[list(simulation.dataset.names)]
     return in_order.to_numpy(), simulation.relevant
 
 

@@ -4,9 +4,9 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from rfbias.analysis.intervals import share_interval
-from rfbias.analysis.ranking import rank_measures
-from rfbias.analysis.scorecard import scorecard
+from rfbias.inference.intervals import share_interval
+from rfbias.studies.scoring.ranking import rank_measures
+from rfbias.studies.scoring.scorecard import scorecard
 from study_results import cell_rows
 
 

@@ -7,12 +7,16 @@ import pytest
 from scipy import stats
 
 from oracles import make_dataset
-from rfbias.data.designs import simulate
-from rfbias.forest.columns import encode
-from rfbias.measures import significance
-from rfbias.measures.quick import QuickStatistic
-from rfbias.measures.sequential import benjamini_hochberg, sequential_p_values
+from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.run import run_stages
+from rfbias.forest.columns import make_columns
+from rfbias.inference.catalogue import TESTS
+from rfbias.inference.quick_statistic import QuickStatistic
+from rfbias.inference.sequential import sequential_p_values
+from rfbias.inference.trial import Trial
 from rfbias.measures.shuffling import Shuffler
+from rfbias.storage.keys import load
+from rfbias.studies.designs.catalogue import simulate
 
 NOISE = {f"noise_{k}": {"levels": k} for k in (2, 10, 1000)} | {"noise_x": {"kind": "numeric"}}
 STRONG = {"strong": {"effect": 3}}
@@ -23,9 +27,9 @@ def custom(seed, variables, **settings):
 
 
 def p_values(dataset, prefix, seed=0, test="audit", refits=39, threads=1):
-    tester = significance.Tester(dataset, encode(dataset, "factor"), 20, refits, seed, threads)
+    trial = Trial(dataset, make_columns(dataset, "factor"), 20, refits, seed, threads)
     units = [np.array([i]) for i, name in enumerate(dataset.names) if name.startswith(prefix)]
-    return getattr(tester, test)(units)
+    return load(TESTS[test].function).p_values(trial, units)
 
 
 @pytest.mark.parametrize("batch", [1, 7, 500])
@@ -40,14 +44,9 @@ def test_sequential_p_values_follow_besag_and_clifford_in_any_batches(batch):
         assert p_value == (5 / (hits[4] + 1) if len(hits) >= 5 else (len(hits) + 1) / 201)
 
 
-def test_adjustment_equals_scipys():
-    p = np.random.default_rng(1).random(50).round(2) ** 3
-    assert benjamini_hochberg(p) == pytest.approx(stats.false_discovery_control(p))
-
-
 def quick_statistic(values, kind, target, classes):
     dataset = make_dataset([values], [kind], target, classes)
-    statistic = QuickStatistic(dataset, encode(dataset, "factor"), np.array([0]))
+    statistic = QuickStatistic(dataset, make_columns(dataset, "factor"), np.array([0]))
     return statistic(np.array([0]), np.arange(dataset.rows)[None]).item()
 
 
@@ -125,11 +124,18 @@ def test_a_visit_number_shared_by_all_subjects_can_be_confirmed():
     ids=["beside signal", "regression", "rare class", "subjects"],
 )
 def test_noise_raises_no_more_false_alarms_than_the_level(settings):
-    settings = {"rows": 160} | settings
-    found = np.array([p_values(custom(seed, **settings), "noise", seed) for seed in range(50)])
-    assert found.min() > 0
+    """Through the audit's own stage. 800 p-values would refuse a rate of 7.3%."""
+    found = []
+    for seed in range(200):
+        options = AnalysisOptions(seed=seed, refits=39)
+        dataset = custom(seed, **{"rows": 160} | settings)
+        names, stages = run_stages(dataset, options, names=["sets", "tests"])
+        found += stages["p_of_leader"][stages["leader"]][
+            np.char.startswith(names, "noise")
+        ].tolist()
+    assert min(found) > 0
     for level in (0.05, 0.25):
-        assert (found <= level).sum() <= stats.binom.isf(0.002, found.size, level)
+        assert np.less_equal(found, level).sum() <= stats.binom.isf(0.002, len(found), level)
 
 
 def test_a_pure_interaction_is_found_by_refits_and_not_by_the_quick_test():

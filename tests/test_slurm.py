@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from rfbias.config.audit import parse_audit
-from rfbias.config.study import parse_study
-from rfbias.pipeline.audit.plan import plan_audit
-from rfbias.pipeline.study.plan import StudyPlan
+from rfbias.audits.config import parse_audit
+from rfbias.audits.plan import plan_audit
+from rfbias.studies.config import parse_study
+from rfbias.studies.plan import StudyPlan
 from slurm_cluster import running_cluster
 
 pytestmark = pytest.mark.slurm

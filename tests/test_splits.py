@@ -22,6 +22,7 @@ from oracles import (
     splits,
     target_columns,
 )
+from rfbias.tables.target import Target
 
 each_task = pytest.mark.parametrize("classes", TASKS.values(), ids=TASKS)
 RULES = {"integer": "cut", "factor": "subset", "onehot": "indicator"}
@@ -33,7 +34,7 @@ def check_trees(dataset, encoding="factor", trees=2, exact=True, slack=0.0, **se
     outputs = target_columns(dataset)
     rules = [RULES[encoding] if kind == "categorical" else "cut" for kind in dataset.kinds]
     min_leaf = settings.get("min_leaf", 1)
-    node_size = settings.get("node_size", 1 if dataset.classes else 5)
+    node_size = settings.get("node_size", 1 if dataset.target.classes else 5)
     for tree, (weights, nodes) in enumerate(read_trees(batch)):
         assert np.array_equal(batch.leaves[tree], leaves_of(nodes))
         for node in nodes:
@@ -41,8 +42,8 @@ def check_trees(dataset, encoding="factor", trees=2, exact=True, slack=0.0, **se
             y, w = outputs[rows], weights[rows]
             assert np.array_equal(np.sort(node.stored_rows), rows)
             assert node.stored_weight == w.sum()
-            assert dataset.classes != 2 or node.stored_ones == w @ y[:, 1]
-            if (y == y[0]).all() or (len(rows) if dataset.classes else w.sum()) <= node_size:
+            assert dataset.target.classes != 2 or node.stored_ones == w @ y[:, 1]
+            if (y == y[0]).all() or (len(rows) if dataset.target.classes else w.sum()) <= node_size:
                 assert not node.children and node.gain == 0
                 continue
             reach = 10 if exact else 0
@@ -60,7 +61,7 @@ def check_trees(dataset, encoding="factor", trees=2, exact=True, slack=0.0, **se
             assert node.gain >= best - tolerance
             assert not exact or node.gain <= best + tolerance
             check_rule(node, dataset.values[node.variable], rules[node.variable], rows, w)
-            if not dataset.classes and rules[node.variable] == "subset":
+            if not dataset.target.classes and rules[node.variable] == "subset":
                 check_absent_levels(node, dataset, rows, weights, slack)
 
 
@@ -87,7 +88,7 @@ def check_rule(node, values, rule, rows, weights):
 
 def check_absent_levels(node, dataset, rows, weights, slack):
     """In regression they join the child whose mean is nearer that of the tree's sample."""
-    levels, y = np.nan_to_num(dataset.values[node.variable], nan=-1), dataset.target
+    levels, y = np.nan_to_num(dataset.values[node.variable], nan=-1), dataset.target.values
     y = y - np.median(y)
     left, right = (
         abs(np.average(y[side], weights=weights[side]) - np.average(y, weights=weights))
@@ -164,12 +165,12 @@ def test_large_subsets_with_many_classes_are_near_the_best_on_average(classes):
 @pytest.mark.parametrize(("offset", "scale"), [(1e12, 1), (0, 1e-100), (-1e100, 1e98)])
 def test_regression_splits_are_the_best_at_any_offset_and_scale(offset, scale):
     dataset = random_table(7, 150, MIXED, 0, 0.1)
-    check_trees(replace(dataset, target=offset + scale * dataset.target))
+    check_trees(replace(dataset, target=Target.of(offset + scale * dataset.target.values)))
 
 
 def test_an_outlier_a_billion_times_the_spread_leaves_the_other_splits_five_digits():
     dataset = random_table(8, 150, MIXED, 0)
-    dataset.target[0] = 1e9
+    dataset.target.values[0] = 1e9
     check_trees(dataset, trees=4, slack=1e-5)
 
 

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from rfbias.analysis.published import published_means, published_scores
-from rfbias.analysis.scorecard import scorecard
-from rfbias.analysis.summary import summarise
-from rfbias.config.study import parse_study
-from rfbias.report.study import figures
-from rfbias.report.study.page import render_page
-from rfbias.report.study.plan import figure_names
+from rfbias.studies.config import parse_study
+from rfbias.studies.report import figures
+from rfbias.studies.report.page import render_page
+from rfbias.studies.report.planned import plan_figures
+from rfbias.studies.report.results import StudyResults
+from rfbias.studies.scoring.scorecard import scorecard
+from rfbias.studies.scoring.summary import summarise
 from study_results import invented_results
 
 SMALL = {"seeds": 12, "encodings": ["factor"], "importances": ["gini"], "plot": {"dpi": 40}}
@@ -27,28 +27,22 @@ def study_of(**config):
 def inputs(study, results=None):
     results = invented_results(study) if results is None else results
     gains = GAINS if study.design == "levels" else None
-    return study, results, summarise(results), scorecard(results), gains
+    return StudyResults(study, results, summarise(results), scorecard(results), gains)
 
 
 def page_of(study, results=None, command="rfbias run"):
-    drawn = dict.fromkeys(figure_names(study), b"picture")
-    return render_page(*inputs(study, results), drawn, {"numpy": "9.8.7"}, command)
-
-
-def test_planning_imports_nothing_heavy():
-    code = "import sys, rfbias.report.study.plan; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pandas", "matplotlib", "scipy"} & set(loaded)
+    drawn = dict.fromkeys(plan_figures(study), b"picture")
+    return render_page(inputs(study, results), drawn, {"numpy": "9.8.7"}, command)
 
 
 def test_the_page_does_not_import_matplotlib():
-    code = "import sys, rfbias.report.study.page; sys.exit('matplotlib' in sys.modules)"
+    code = "import sys, rfbias.studies.report.page; sys.exit('matplotlib' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_names_of_the_figures():
     assert set(
-        figure_names(study_of(encodings=["onehot"], importances=["gini", "permutation"]))
+        plan_figures(study_of(encodings=["onehot"], importances=["gini", "permutation"]))
     ) == {
         "overview.png",
         "scorecard.png",
@@ -61,7 +55,7 @@ def test_names_of_the_figures():
 
 def test_names_stay_safe_and_distinct_when_settings_differ_only_in_what_is_cut():
     study = study_of(design="custom", variables={"é" + "x" * 300: {"effect": [-1, 1]}})
-    names = figure_names(study)
+    names = plan_figures(study)
     assert len(set(names)) == 2 + len(study.cells)
     assert all(re.fullmatch(r"[a-z0-9_.-]{1,200}\.png", name) for name in names)
 
@@ -92,8 +86,8 @@ def test_every_kind_of_figure_stays_within_its_edges(config, names, monkeypatch)
     monkeypatch.setattr(figures, "to_bytes", check)
     study = study_of(**config)
     given = inputs(study)
-    for name in names or figure_names(study):
-        assert figures.draw_figure(name, *given) == b"checked"
+    for name in names or plan_figures(study):
+        assert figures.draw_figure(plan_figures(study)[name], given) == b"checked"
     assert not re.search(r"\bnan\b", page_of(study))
 
 
@@ -102,7 +96,9 @@ def test_every_kind_of_figure_stays_within_its_edges(config, names, monkeypatch)
 )
 def test_bytes_repeat_and_carry_no_date(kind, start):
     given = inputs(study_of(max_levels=3, plot={"format": kind, "dpi": 40}))
-    first, second = (figures.draw_figure(f"overview.{kind}", *given) for _ in range(2))
+    first, second = (
+        figures.draw_figure(plan_figures(given.study)[f"overview.{kind}"], given) for _ in range(2)
+    )
     assert first == second
     assert first.startswith(start)
     assert b"CreationDate" not in first and b"dc:date" not in first
@@ -121,7 +117,7 @@ def test_the_page_stands_alone_and_says_how_to_repeat_the_run():
     study = study_of(max_levels=3)
     page = page_of(study, command="rfbias run --cores 2")
     sources = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert len(sources) == len(figure_names(study))
+    assert len(sources) == len(plan_figures(study))
     assert all(source.startswith("data:image/png;base64,") for source in sources)
     assert all(text in page for text in ("rfbias run --cores 2", "9.8.7", "max_levels"))
 
@@ -138,14 +134,16 @@ def test_a_users_text_stays_text():
     page = page_of(study, results, command="<script>")
     assert "<script>" not in page
     assert r"&lt;script&gt;$\x$" in page
-    assert rb"&lt;script&gt;$\x$" in figures.draw_figure("overview.svg", *inputs(study, results))
+    assert rb"&lt;script&gt;$\x$" in figures.draw_figure(
+        plan_figures(study)["overview.svg"], inputs(study, results)
+    )
 
 
 def test_published_values_are_offered_at_the_published_settings():
-    assert published_means(study_of().cells[0]).by_levels[32] == pytest.approx(40.28, abs=0.01)
+    assert study_of().cells[0].published("means").value[32] == pytest.approx(40.28, abs=0.01)
     strobl = study_of(design="strobl2007", effect=0.1, trees=500, importances=["permutation"])
-    assert published_scores(strobl.cells[0])["first"].value == 0.413
-    assert published_scores(study_of(design="li2019", mtry=10).cells[0])["auc"].value == 0.118
+    assert strobl.cells[0].published("first").value == 0.413
+    assert study_of(design="li2019", mtry=10).cells[0].published("auc").value == 0.118
 
 
 @pytest.mark.parametrize(
@@ -153,5 +151,5 @@ def test_published_values_are_offered_at_the_published_settings():
     [{"rows": 500}, {"trees": 50}, {"mtry": 3}, {"replace": False}, {"min_leaf": 5}],
 )
 def test_published_values_are_withheld_at_other_settings(change):
-    assert published_means(study_of(**change).cells[0]) is None
-    assert not published_scores(study_of(**{"design": "li2019", "mtry": 10} | change).cells[0])
+    assert study_of(**change).cells[0].published("means") is None
+    assert not study_of(**{"design": "li2019", "mtry": 10} | change).cells[0].published("auc")

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy import integrate, stats
 
-from rfbias.analysis.summary import summarise
-from rfbias.analysis.theory import expected_root_gain
+from rfbias.studies.report.theory import expected_root_gain
+from rfbias.studies.scoring.summary import summarise
 from study_results import cell_rows
 
 LEVELS = np.array([2, 4, 8, 16, 32])

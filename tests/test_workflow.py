@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from rfbias import read_results
-from rfbias.config.validation import read_yaml
-from rfbias.data.designs import DESIGNS
+from rfbias.studies.designs.catalogue import DESIGNS
+from rfbias.validation import read_yaml
 from running import ROOT, TINY, jobs, plan_of, report, snapshot, tabulate
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -38,7 +38,7 @@ def test_a_re_run_does_only_what_an_edit_calls_for(tmp_path):
     }
     configure(grown)
     assert jobs("--dry-run") == {"fit": 8, "aggregate": 1, "plot": 1}
-    assert [path.name for path in plan_of(grown).blocks[:2]] == ["0-4.parquet", "4-6.parquet"]
+    assert [path.name for path in plan_of(grown).blocks()[:2]] == ["0-4.zip", "4-6.zip"]
     report(grown)
     assert set(figures.iterdir()) > first_figures
 
@@ -64,9 +64,21 @@ def test_a_re_run_does_only_what_an_edit_calls_for(tmp_path):
     repeat = ("--dry-run", "--configfile", str(out / "config.yaml"))
     assert jobs(*repeat, root=copy) == {}
 
-    with (copy / "workflow/rfbias/forest/grower.py").open("a") as kernel:
-        kernel.write("EDITED = True\n")
-    assert jobs(*repeat, root=copy) == {"fit": 1, "explain": 1, "aggregate": 1, "plot": 1}
+    # A block's key covers the code that computes its values, and no other.
+    for module, due in {
+        "presentation/base.html": {"plot"},
+        "measures/permutation.py": {"aggregate", "plot"},
+        "studies/root_gain.py": {"explain", "plot"},
+        "measures/catalogue.py": {"aggregate", "plot"},
+        "studies/designs/catalogue.py": {"plot"},
+        "measures/impurity.py": {"fit", "aggregate", "plot"},
+        "forest/grower.py": {"fit", "explain", "aggregate", "plot"},
+    }.items():
+        path = copy / "workflow/rfbias" / module
+        original = path.read_bytes()
+        path.write_bytes(original + b"EDITED = True\n")
+        assert jobs(*repeat, root=copy) == dict.fromkeys(due, 1), module
+        path.write_bytes(original)
 
 
 def test_a_result_asked_for_by_name_is_never_stale():
@@ -74,7 +86,7 @@ def test_a_result_asked_for_by_name_is_never_stale():
     tabulate(TINY | {"seeds": 2})
     tabulate(TINY)
     configure(TINY | {"seeds": 2})
-    assert jobs(target) == {"aggregate": 1, "by_name": 1}
+    assert jobs(target) == {"aggregate": 1}
     assert set(read_results(target)["seed"]) == {0, 1}
 
 
@@ -104,6 +116,7 @@ def test_each_design_is_published(design):
     example = next(config for config in STUDIES.values() if config["design"] == design)
     small = {key: TINY[key] for key in ("seeds", "rows", "importances", "plot")}
     plan = report(example | small | {"trees": 3, "encodings": ["integer"]})
-    assert all(figure.read_bytes().startswith(b"\x89PNG") for figure in plan.figures)
-    assert plan.pages[0].read_text().count("data:image/png") > 1
-    assert plan_of(read_yaml(plan.pages[1])).report_marker == plan.report_marker
+    *figures, page, config = plan.report.results
+    assert all(figure.read_bytes().startswith(b"\x89PNG") for figure in figures)
+    assert page.read_text().count("data:image/png") > 1
+    assert plan_of(read_yaml(config)).report.marker == plan.report.marker

@@ -3,23 +3,21 @@
 import errno
 import json
 import os
-import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import numba
 import pandas as pd
 import pytest
 
-from rfbias import InputError, folders
+from rfbias import InputError
+from rfbias.audits.config import parse_audit
+from rfbias.audits.plan import plan_audit
+from rfbias.audits.source import TableSource
 from rfbias.cli.workflow import snakemake_environment
-from rfbias.config.audit import parse_audit
-from rfbias.forest import compiled
-from rfbias.pipeline import job
-from rfbias.pipeline.audit.plan import plan_audit
-from rfbias.pipeline.study import aggregate
-from rfbias.pipeline.study.fit import fit_block
-from running import ROOT, TINY, fit, plan_of, snapshot, tabulate, wildcards_of
+from rfbias.forest.machine import compiled
+from rfbias.storage import folders, job
+from rfbias.studies import aggregate
+from running import ROOT, TINY, fit, plan_of, snapshot, tabulate
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -28,11 +26,10 @@ def full_disk(*_):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def run_as_job(step, orders, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["job", orders, "1", "job.log"])
+def run_as_job(orders_file, output, monkeypatch):
     monkeypatch.setattr(job.gc, "freeze", lambda: None)
     monkeypatch.setattr(job.signal, "signal", lambda *_: None)
-    job.run_job(step)
+    job.run_job(orders_file, str(output), "1", "job.log")
 
 
 @pytest.mark.parametrize(
@@ -40,19 +37,20 @@ def run_as_job(step, orders, monkeypatch):
 )
 def test_a_lost_block_alone_is_computed_again(harm):
     config = TINY | {"block_size": 2}
-    expected, (kept, lost) = tabulate(config), plan_of(config).blocks
+    expected, (kept, lost) = tabulate(config), plan_of(config).blocks()
     harm(lost)
-    assert [block for block in plan_of(config).blocks if block.exists()] == [kept]
+    assert [block for block in plan_of(config).blocks() if block.exists()] == [kept]
     pd.testing.assert_frame_equal(tabulate(config), expected)
 
 
 def test_a_corrupted_block_is_reported_and_earlier_results_survive():
     expected, plan = tabulate(TINY), plan_of(TINY)
     before = snapshot(plan.folder)
-    plan.blocks[0].write_bytes(plan.blocks[0].read_bytes().replace(b"value", b"valve"))
+    (block,) = plan.blocks()
+    block.write_bytes(block.read_bytes()[:100] + bytes(8) + block.read_bytes()[108:])
     with pytest.raises(InputError, match=r"damaged.*Run the same command again"):
         tabulate(TINY | {"seeds": 3})
-    del before[plan.blocks[0]]
+    del before[block]
     assert snapshot(plan.folder) == before
     pd.testing.assert_frame_equal(tabulate(TINY), expected)
 
@@ -63,30 +61,30 @@ def test_a_full_disk_is_explained_and_leaves_earlier_results_whole(monkeypatch):
     before = snapshot(plan.folder)
     monkeypatch.setattr(aggregate, "as_csv", full_disk)
     with pytest.raises(SystemExit, match=r"disk or quota is full.*finished work is kept"):
-        run_as_job(aggregate.aggregate, plan.aggregate_orders(None), monkeypatch)
+        run_as_job(job.write_orders(**plan.tables.orders), plan.tables.marker, monkeypatch)
     assert snapshot(plan.folder) == before
 
 
 def test_a_result_that_was_cut_short_is_asked_for_again():
     tabulate(TINY)
-    assert plan_of(TINY).tables_marker.exists()
-    os.truncate(plan_of(TINY).tables[1], 10)
-    assert not plan_of(TINY).tables_marker.exists()
+    assert plan_of(TINY).tables.marker.exists()
+    os.truncate(plan_of(TINY).tables.results[1], 10)
+    assert not plan_of(TINY).tables.marker.exists()
 
 
 def test_a_queued_fit_refuses_a_key_from_before_a_config_edit():
-    queued = wildcards_of(plan_of(TINY).blocks[0])
+    queued = plan_of(TINY).blocks()[0].parent.name
     with pytest.raises(InputError, match="changed while this job waited"):
         plan_of(TINY | {"trees": 999}).fit_orders(queued)
 
 
 def test_a_job_refuses_orders_from_before_a_code_edit(monkeypatch):
     plan = plan_of(TINY)
-    orders = json.loads(plan.fit_orders(wildcards_of(plan.blocks[0])))
-    orders["seal"]["digest"] = "older"
+    orders = Path(job.write_orders(**plan.fit_orders(plan.blocks()[0].parent.name)))
+    orders.write_text(json.dumps(json.loads(orders.read_text()) | {"seal": "older"}))
     with pytest.raises(SystemExit, match="edited or upgraded"):
-        run_as_job(fit_block, json.dumps(orders), monkeypatch)
-    assert not plan.blocks[0].exists()
+        run_as_job(str(orders), plan.blocks()[0], monkeypatch)
+    assert not plan.blocks()[0].exists()
 
 
 def test_an_audit_job_refuses_a_table_that_was_edited():
@@ -94,12 +92,12 @@ def test_an_audit_job_refuses_a_table_that_was_edited():
     table.write_bytes((ROOT / "examples/patients.csv").read_bytes())
     config = parse_audit({"file": str(table), "target": "readmitted"})
     plan = plan_audit(config)
-    queued = SimpleNamespace(key=plan.key("gini"))
+    queued = plan.stage_folder("gini").name.removeprefix("gini-")
     table.write_bytes(table.read_bytes().replace(b"female", b"male", 1))
     with pytest.raises(InputError, match="changed during the audit"):
-        plan.source.read()
+        TableSource(**plan.source.as_data()).table  # noqa: B018
     with pytest.raises(InputError, match="changed while this job waited"):
-        plan_audit(config).orders_for("gini")(queued)
+        plan_audit(config).stage_orders("gini", queued)
 
 
 def double(number):
@@ -107,7 +105,7 @@ def double(number):
 
 
 def test_a_kernel_runs_when_its_cache_is_damaged_or_full(folder, monkeypatch):
-    monkeypatch.setattr(compiled, "cache_folder", lambda: folder)
+    monkeypatch.setattr(compiled, "cache_folder", lambda _: folder)
     assert compiled.kernel(double)(1) == 2
     (stored,) = folder.rglob("*.nbc")
     content = stored.read_bytes()

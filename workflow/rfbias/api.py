@@ -2,22 +2,34 @@
 
 import warnings
 from collections.abc import Sequence
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
-from rfbias.data.frames import to_dataset
-from rfbias.errors import InputError
-from rfbias.forest.columns import encode
-from rfbias.forest.settings import Settings
-from rfbias.measures.catalogue import ENCODINGS, MEASURES
+from rfbias.forest.columns import make_columns
+from rfbias.forest.settings import ForestSettings
+from rfbias.measures.catalogue import MEASURES, MeasureName
 from rfbias.measures.compute import compute
+from rfbias.measures.needs import check_settings
 from rfbias.phrases import counted
+from rfbias.storage.keys import load
+from rfbias.tables.dataset import Encoding
+from rfbias.tables.frames import to_dataset
+from rfbias.tables.options import Task
+from rfbias.validation import validate
 
 if TYPE_CHECKING:
-    from rfbias.analysis.audit.assembly import Audit
+    from rfbias.audits.result import Audit
+
+
+class _ImportanceArguments(ForestSettings):
+    measures: list[MeasureName] = Field(min_length=1)
+    encoding: Encoding
+    seed: int = Field(ge=0)
+    threads: int = Field(ge=1)
+    task: Task
 
 
 def importance(
@@ -41,52 +53,32 @@ def importance(
 
     Returns a row per column of X and a column per measure. The seed alone fixes the values.
     """
-    names = list(dict.fromkeys([measures] if isinstance(measures, str) else measures))
-    _require("measures", measures, bool(names), "at least one name")
-    for name in names:
-        _require("measures", name, name in list(MEASURES), f"names from {', '.join(MEASURES)}")
-    _require("encoding", encoding, encoding in ENCODINGS, f"one of {', '.join(ENCODINGS)}")
-    _require("replace", replace, isinstance(replace, bool | np.bool_), "True or False")
-    share = 1 if sample_fraction is None else sample_fraction
-    _require(
-        "sample_fraction", share, isinstance(share, Real) and 0 < share <= 1, "above 0, up to 1"
+    arguments = {name: value for name, value in locals().items() if name not in ("X", "y")}
+    arguments["measures"] = list(
+        dict.fromkeys([measures] if isinstance(measures, str) else measures)
     )
-    settings = Settings(
-        _whole("trees", trees),
-        None if mtry is None else _whole("mtry", mtry),
-        None if node_size is None else _whole("node_size", node_size),
-        _whole("min_leaf", min_leaf),
-        bool(replace),
-        sample_fraction,
-        conditional_threshold,
-    )
-    is_share = isinstance(conditional_threshold, Real) and 0 <= conditional_threshold <= 1
-    _require("conditional_threshold", conditional_threshold, is_share, "0 to 1")
+    given = validate(_ImportanceArguments, arguments, noun="argument")
     dataset = to_dataset(X, y, task)
-    if task == "auto" and not dataset.classes and len(pd.unique(dataset.target)) <= 5:
+    target = dataset.target
+    if task == "auto" and not target.has_classes and len(pd.unique(target.values)) <= 5:
         warnings.warn(
             "y has five or fewer distinct values and is regressed on, as in R. If they are "
             'classes, pass task="classification"; task="regression" silences this.',
             stacklevel=2,
         )
-    columns = encode(dataset, encoding)
-    width = len(columns.info)
-    _require("mtry", mtry, (mtry or 1) <= width, f"at most {width}, the number of columns")
-    if not settings.leaves_rows_out(dataset.rows):
-        for name in names:
-            allowed = f"with replace=False, a share that leaves out-of-bag rows for {name}"
-            _require("sample_fraction", share, not MEASURES[name].needs_out_of_bag, allowed)
-    values = compute(
-        dataset, columns, names, settings, _whole("seed", seed, 0), _whole("threads", threads)
-    )
-    if unmeasured := np.isnan(values.get("conditional", 0)).sum():
+    columns = make_columns(dataset, encoding)
+    methods = {name: MEASURES[name] for name in given.measures}
+    check_settings(given, methods, dataset.rows, len(columns.info), "argument")
+    functions = [load(method.function) for method in methods.values()]
+    values = np.array(compute(functions, dataset, columns, given, given.seed, given.threads))
+    if unmeasured := np.isnan(values).sum():
         warnings.warn(
             f"conditional is NaN for {counted(unmeasured, 'column')}: with the related columns "
             "held fixed, next to no row could move. Lower conditional_threshold or raise min_leaf.",
             stacklevel=2,
         )
     index = X.columns.to_flat_index() if isinstance(X, pd.DataFrame) else pd.Index(dataset.names)
-    return pd.DataFrame(np.array(list(values.values())).T, index.rename("variable"), names)
+    return pd.DataFrame(values.T, index.rename("variable"), given.measures)
 
 
 def audit(
@@ -98,22 +90,13 @@ def audit(
     `refits=0` to skip the tests, or `together={"region": ["north", "south"]}`.
     """
     # Imported late, so that `importance` starts without them.
-    from rfbias.analysis.audit.declared import with_exact_names
-    from rfbias.analysis.audit.run import run_audit
-    from rfbias.config.audit import parse_frame_options
-    from rfbias.data.reading import table_from_frame
+    from rfbias.audits.config import parse_arguments
+    from rfbias.audits.outline import exact_sets
+    from rfbias.audits.result import conclude
+    from rfbias.audits.run import run_stages
+    from rfbias.tables.reading import table_from_frame
 
-    reading, analysis = parse_frame_options({"seed": _whole("seed", seed, 0), **options})
+    reading, analysis, threads = parse_arguments({"seed": seed, "threads": threads, **options})
     table = table_from_frame(X, y, reading, groups)
-    return run_audit(table, with_exact_names(analysis, table), _whole("threads", threads))
-
-
-def _whole(name: str, value: Any, least: int = 1) -> int:
-    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
-    _require(name, value, is_whole and value >= least, f"a whole number, at least {least}")
-    return int(value)
-
-
-def _require(name: str, value: Any, is_fine: bool, allowed: str) -> None:
-    if not is_fine:
-        raise InputError(f"Bad argument {name}: {value!r}. Allowed: {allowed}.")
+    analysis = analysis.model_copy(update={"together": exact_sets(analysis.together, table)})
+    return conclude(table, *run_stages(table.dataset, analysis, threads), analysis)

@@ -1,50 +1,102 @@
 import os
 import sys
-import threading
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 min_version("9.27")
 
+TOP = Path(workflow.current_basedir).parents[1]
+AS_MODULE = TOP != Path(workflow.basedir)
+
 # A checkout runs its own library, whatever else is installed.
-LIBRARY = Path(workflow.basedir, "workflow")
-if (LIBRARY / "rfbias").is_dir():
-    sys.path.insert(0, str(LIBRARY))
-    os.environ["PYTHONPATH"] = os.pathsep.join(
-        filter(None, [str(LIBRARY), os.environ.get("PYTHONPATH")])
-    )
+sys.path.insert(0, str(TOP / "workflow"))
 
-from rfbias.pipeline.files import clear_partial_files
-from rfbias.pipeline.planning import StudyPlan, plan_run
+from rfbias.audits.stages import STAGES
+from rfbias.errors import FAULTS, explain
+from rfbias.internals import cancel_idle_timers
+from rfbias.measures.needs import job_seconds
+from rfbias.planning import StudyPlan, plan_run
+from rfbias.storage.files import claim
+from rfbias.storage.job import write_orders
 
-PYTHON = sys.executable
-SCRIPTS = Path(workflow.basedir, "scripts")
-
-# Snakemake sets a limit on nodes for executors that queue jobs, but not within such a job.
-ON_CLUSTER = workflow.resource_settings.nodes is not None or workflow.remote_exec
-
-plan = plan_run(config, ON_CLUSTER)
+plan = plan_run(config, AS_MODULE, in_job=not workflow.is_main_process)
 IS_STUDY = isinstance(plan, StudyPlan)
 
-# Snakemake locks by output name. This name is the same for any settings, so it locks the folder.
-CLAIM = plan.folder / "provenance/rfbias.claim"
+# A rule passes this as a parameter: in a module, its shell command cannot see these names.
+RUN_JOB = [sys.executable, str(TOP / "scripts" / "run_job.py")]
+
+
+def on_cluster():
+    """Known only once the Snakefile has been read, so call it from a rule's functions."""
+    return workflow.non_local_exec or not workflow.is_main_process
+
+
+def span(wildcards):
+    return range(int(wildcards.start), int(wildcards.stop))
+
+
+def fit_cost(wildcards):
+    return plan.fit_cost(wildcards.cell, len(span(wildcards)))
+
+
+def blocks_of(stages):
+    return lambda _: [
+        block
+        for stage in stages
+        for block in plan.blocks(stage, job_seconds(None, on_cluster()))
+    ]
+
+
+def stage_threads(stage):
+    """A job that is most of the run gets all local cores. Small ones do better side by side."""
+    is_long = lambda wildcards: plan.seconds(stage, span(wildcards)) > 2 * job_seconds(
+        None, False
+    )
+    return lambda wildcards: 256 if is_long(wildcards) and not on_cluster() else 1
+
+
+def stage_memory(stage):
+    return lambda wildcards, attempt: plan.cost(stage, span(wildcards)).memory(attempt)
+
+
+def stage_minutes(stage):
+    return lambda wildcards, attempt: plan.cost(stage, span(wildcards)).minutes(attempt)
+
+
+def stage_orders(stage):
+    return lambda wildcards: write_orders(**plan.stage_orders(stage, wildcards.key))
+
+
+def marker_of(publication):
+    """While the results are stale, also an input that is newer than any of them."""
+
+    def inputs(_):
+        if publication.is_done:
+            return [publication.marker]
+        stamp = Path(".snakemake", "rfbias", f"{publication.marker.stem}.due")
+        stamp.parent.mkdir(parents=True, exist_ok=True)
+        stamp.write_bytes(
+            os.urandom(8)
+        )  # Snakemake compares the content of small files
+        return [publication.marker, stamp]
+
+    return inputs
+
+
+LOCKS = []
 
 
 onstart:
-    clear_partial_files(plan.folder)
-
-
-def finish():
-    # Snakemake's scheduler leaves timers behind, and Python would wait a second for them.
-    for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer):
-            thread.cancel()
+    try:
+        LOCKS.append(claim(plan.folder))
+    except FAULTS as error:
+        sys.exit(explain(error))
 
 
 onsuccess:
-    finish()
+    cancel_idle_timers()
 
 
 onerror:
-    finish()
+    cancel_idle_timers()

@@ -1,59 +1,63 @@
 rule fit:
     output:
-        block=plan.folder / "cache/{cell}/{start,[0-9]+}-{stop,[0-9]+}.parquet",
+        block=plan.folder
+        / "cache/{cell,(?!root-gains).+}/{start,[0-9]+}-{stop,[0-9]+}.zip",
     log:
         plan.folder / "logs/{cell}/{start}-{stop}.log",
-    priority: lambda wildcards: plan.fit_cost(wildcards).seconds
+    benchmark:
+        plan.folder / "logs/{cell}/{start}-{stop}.tsv"
+    priority: lambda wildcards: fit_cost(wildcards).seconds
     threads: plan.study.threads
     resources:
-        mem_mb=lambda wildcards, attempt: plan.fit_cost(wildcards).memory(attempt),
-        runtime=lambda wildcards, attempt: plan.fit_cost(wildcards).minutes(attempt),
+        mem_mb=lambda wildcards, attempt: fit_cost(wildcards).memory(attempt),
+        runtime=lambda wildcards, attempt: fit_cost(wildcards).minutes(attempt),
     params:
-        orders=plan.fit_orders,
+        run=RUN_JOB,
+        orders=lambda wildcards: write_orders(**plan.fit_orders(wildcards.cell)),
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/study_fit.py {params.orders:q} {threads} {log:q}"
+        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
 
 
 rule explain:
     output:
-        gains=plan.folder / "cache/root-gains-{key}.parquet",
+        gains=plan.folder / "cache/root-gains-{key}/0-1.zip",
     log:
         plan.folder / "logs/root-gains-{key}.log",
     localrule: True
     params:
-        orders=plan.explain_orders,
+        run=RUN_JOB,
+        orders=lambda _: write_orders(**plan.explain_orders),
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/study_explain.py {params.orders:q} {threads} {log:q}"
+        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
 
 
 rule aggregate:
     input:
-        blocks=plan.blocks,
+        blocks=lambda _: plan.blocks(on_cluster()),
     output:
-        # Stands for importances.parquet, summary.csv and scorecard.csv.
-        marker=plan.tables_marker,
+        marker=plan.tables.marker,
     log:
-        plan.folder / f"logs/{plan.tables_marker.stem}.log",
+        plan.folder / "logs" / f"{plan.tables.marker.stem}.log",
     localrule: True
     params:
-        orders=plan.aggregate_orders,
+        run=RUN_JOB,
+        orders=lambda _: write_orders(**plan.tables.orders),
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/study_aggregate.py {params.orders:q} {threads} {log:q}"
+        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
 
 
 rule plot:
     input:
-        tables=rules.aggregate.output,
+        tables=plan.tables.marker,
         gains=plan.root_gains,
     output:
-        # Stands for figures/, report.html and config.yaml.
-        marker=plan.report_marker,
-        claim=touch(CLAIM),
+        marker=plan.report.marker,
     log:
-        plan.folder / f"logs/{plan.report_marker.stem}.log",
+        plan.folder / "logs" / f"{plan.report.marker.stem}.log",
     localrule: True
     threads: 4
     params:
-        orders=plan.report_orders,
+        run=RUN_JOB,
+        orders=lambda _: write_orders(**plan.report.orders),
     shell:
-        "{PYTHON:q} {SCRIPTS:q}/study_publish.py {params.orders:q} {threads} {log:q}"
+        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"

@@ -5,8 +5,7 @@ import sys
 from importlib import import_module
 
 from rfbias import __version__
-from rfbias.errors import InputError
-from rfbias.pipeline.job import explain
+from rfbias.errors import FAULTS, explain
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -30,8 +29,5 @@ def main(argv: list[str] | None = None) -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         arguments.run(arguments, words[cut:])
-    except (InputError, OSError, MemoryError) as error:
+    except FAULTS as error:
         sys.exit(explain(error))
-    except KeyboardInterrupt:
-        print("\nrfbias: Interrupted. Run the same command to resume.", file=sys.stderr)
-        sys.exit(130)

@@ -2,14 +2,19 @@
 
 import argparse
 import os
+import signal
+import subprocess
 import sys
+from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import platformdirs
 
-from rfbias.fingerprint import PACKAGE
-from rfbias.folders import is_writable, spare_cache
+from rfbias.errors import InputError
+from rfbias.storage.folders import is_writable, spare_cache
+from rfbias.storage.keys import PACKAGE
 
 BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parents[1]
 """The folder with the Snakefile: inside an installed wheel, or the top of a checkout."""
@@ -31,6 +36,14 @@ def run(_: argparse.Namespace, extra: list[str]) -> None:
     os.execve(command[0], command, snakemake_environment())
 
 
+def call_snakemake(extra: list[str]) -> int:
+    with subprocess.Popen(snakemake_command(extra), env=snakemake_environment()) as process:
+        # Ctrl-C reaches Snakemake too, and its clean-up must not be cut short.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
+        return process.wait()
+
+
 def snakemake_environment() -> dict[str, str]:
     """Snakemake cannot start without a cache folder, and matplotlib warns."""
     if is_writable(platformdirs.user_cache_path()):
@@ -40,11 +53,14 @@ def snakemake_environment() -> dict[str, str]:
 
 
 def snakemake_command(extra: list[str]) -> list[str]:
-    """All cores unless told otherwise; `--profile slurm` finds the shipped profile."""
-    words = [part for word in extra for part in _split_profile(word)]
-    for index, word in enumerate(words[1:], start=1):
-        if words[index - 1] == "--profile" and word == "slurm" and not Path(word).exists():
-            words[index] = str(BUNDLE / "profiles" / "slurm")
+    """All cores unless told otherwise; `--profile slurm` is ours unless the user has one."""
+    words = [part for word in extra for part in _split(word)]
+    for index, (option, value) in enumerate(pairwise(list(words)), start=1):
+        is_ours = (option, value) == ("--profile", "slurm") and not _has_own_profile(value)
+        if is_ours:
+            words[index] = str(BUNDLE / "profiles" / value)
+        if is_ours or (option in ("--executor", "-e") and value == "slurm"):
+            _require_slurm_plugin()
     limits = ("-c", "--cores", "-j", "--jobs", "--profile", "--executor", "-e")
     is_limited = "SNAKEMAKE_PROFILE" in os.environ or any(word.startswith(limits) for word in words)
     cores = [] if is_limited else ["--cores", "all"]
@@ -52,5 +68,20 @@ def snakemake_command(extra: list[str]) -> list[str]:
     return [sys.executable, "-m", "snakemake", *cores, *snakefile, *words]
 
 
-def _split_profile(word: str) -> list[str]:
-    return word.split("=", 1) if word.startswith("--profile=") else [word]
+def _split(word: str) -> list[str]:
+    return word.split("=", 1) if word.startswith(("--profile=", "--executor=")) else [word]
+
+
+def _has_own_profile(name: str) -> bool:
+    """In the places where Snakemake looks."""
+    folders = platformdirs.PlatformDirs("snakemake", "snakemake")
+    places = (Path(), folders.user_config_path, folders.site_config_path)
+    return any((place / name).is_file() or any((place / name).glob("*.yaml")) for place in places)
+
+
+def _require_slurm_plugin() -> None:
+    if not find_spec("snakemake_executor_plugin_slurm"):
+        raise InputError(
+            "Slurm needs Snakemake's plugin. Add it with: "
+            f"{sys.executable} -m pip install snakemake-executor-plugin-slurm"
+        )

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.data.dataset import Dataset
 from rfbias.errors import InputError
-from rfbias.forest.bits import unsigned
-from rfbias.forest.compiled import kernel
+from rfbias.forest.machine.bits import unsigned
+from rfbias.forest.machine.compiled import kernel
+from rfbias.tables.dataset import Dataset
 
 ORDERED, SUBSET, INDICATOR = 0, 1, 2
 MAX_COLUMNS = 2_000_000
@@ -29,7 +29,7 @@ class Columns(NamedTuple):
     """A COLUMN for everything that a node can draw."""
 
 
-def encode(dataset: Dataset, encoding: str) -> Columns:
+def make_columns(dataset: Dataset, encoding: str) -> Columns:
     values = np.ascontiguousarray(dataset.values, dtype=np.float64)
     codes, distinct = np.empty(values.shape, np.uint32), np.empty(values.shape)
     info = np.zeros(len(values), COLUMN)

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.forest.bits import as_float, bits_to_float, choose, float_to_bits, unsigned
-from rfbias.forest.compiled import inline
+from rfbias.forest.machine.bits import as_float, bits_to_float, choose, float_to_bits, unsigned
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.target import mean_of, weight_of
 
 POSITION = (1 << 22) - 1

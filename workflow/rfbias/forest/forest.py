@@ -9,15 +9,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from rfbias.data.dataset import Dataset
 from rfbias.forest.columns import Columns
 from rfbias.forest.grower import Grown, Rules, Sampling, draw_samples, grow_trees
 from rfbias.forest.nodes import NODE
 from rfbias.forest.routing import find_leaves
-from rfbias.forest.settings import Settings
+from rfbias.forest.settings import ForestSettings
 from rfbias.forest.target import MOST_COPIES, class_workspace, prepare_target
 from rfbias.forest.workspace import allocate
 from rfbias.streams import stream
+from rfbias.tables.dataset import Dataset
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -30,7 +30,12 @@ class Forest:
     """Everything that fixes the trees. The columns come apart, as tests swap them many times."""
 
     def __init__(
-        self, dataset: Dataset, columns: int, settings: Settings, seed: int, routed: bool = True
+        self,
+        dataset: Dataset,
+        columns: int,
+        settings: ForestSettings,
+        seed: int,
+        routed: bool = True,
     ) -> None:
         self.dataset, self.settings, self.trees = dataset, settings, settings.trees
         self.sample_key, self.split_key, self.measure_key = (
@@ -42,12 +47,13 @@ class Forest:
         draws = settings.draws_from(units)
         self.sampling = Sampling(groups.astype(np.uint32), units, draws, settings.replace)
         most_weight = min(draws * int(sizes.max(initial=1)), MOST_COPIES * dataset.rows)
-        self.target = prepare_target(dataset.target, dataset.classes, most_weight)
-        node_size = settings.node_size_for(dataset.classes)
+        self.target = prepare_target(dataset.target, most_weight)
+        has_classes = dataset.target.has_classes
+        node_size = settings.node_size_for(has_classes)
         self.rules = Rules(
-            mtry=settings.mtry_for(columns, dataset.classes),
-            leaf_rows=node_size if dataset.classes else 1,
-            leaf_weight=max(0 if dataset.classes else node_size, 2 * settings.min_leaf - 1),
+            mtry=settings.mtry_for(columns, has_classes),
+            leaf_rows=node_size if has_classes else 1,
+            leaf_weight=max(0 if has_classes else node_size, 2 * settings.min_leaf - 1),
             min_leaf=settings.min_leaf,
             midpoints=routed,
         )
@@ -76,7 +82,7 @@ class Forest:
     def grow(self, columns: Columns, first: int, count: int) -> "Batch":
         rows = self.dataset.rows
         work = allocate(rows, len(columns.info))
-        classes = class_workspace(self.dataset.target, self.dataset.classes)
+        classes = class_workspace(self.dataset.target)
         grown = Grown(
             nodes=np.empty(2 * rows * count, NODE),
             roots=np.empty(count + 1, np.uint32),

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.forest.bits import draw_card, random_below, random_word, unsigned
-from rfbias.forest.compiled import inline, kernel
 from rfbias.forest.criterion import clear, highest_gain, sums_of
+from rfbias.forest.machine.bits import draw_card, random_below, random_word, unsigned
+from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left, rule_of
 from rfbias.forest.splitter import split_node
 from rfbias.forest.target import mean_of, pack_rows

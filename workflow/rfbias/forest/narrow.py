@@ -8,13 +8,21 @@ from typing import Any
 
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from rfbias.forest.bits import as_float, choose, lowest_bit, signed, unsigned
 from rfbias.forest.columns import INDICATOR, SUBSET
-from rfbias.forest.compiled import inline
 from rfbias.forest.criterion import NO_CUT, absent_levels_join_upper, position_of, score_cuts
+from rfbias.forest.machine.bits import as_float, choose, lowest_bit, signed, unsigned
+from rfbias.forest.machine.compiled import inline
+from rfbias.forest.machine.vectors import (
+    WIDTH,
+    as_mask,
+    lane_numbers,
+    largest,
+    load,
+    running_sums,
+    store,
+)
 from rfbias.forest.nodes import set_cut, set_indicator, set_mask
 from rfbias.forest.target import weight_of
-from rfbias.forest.vectors import WIDTH, as_mask, lane_numbers, largest, load, running_sums, store
 from rfbias.forest.workspace import SLOTS
 
 _TIE_STEP = 2.0**-48

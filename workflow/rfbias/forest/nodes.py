@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.forest.bits import bit_length, choose, signed, unsigned
-from rfbias.forest.compiled import inline
+from rfbias.forest.machine.bits import bit_length, choose, signed, unsigned
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.target import weight_of
 
 EVERY_CODE = 2**31

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rfbias.forest.bits import lowest_bit, random_below, random_word, unsigned
-from rfbias.forest.compiled import inline
 from rfbias.forest.criterion import class_gain, clear, move_left, sum_of_squares
+from rfbias.forest.machine.bits import lowest_bit, random_below, random_word, unsigned
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.sorting import SHORT_KEY_BITS
 from rfbias.forest.target import mean_of
 

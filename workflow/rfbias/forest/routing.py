@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from rfbias.forest.bits import choose, unsigned
-from rfbias.forest.compiled import inline, kernel
 from rfbias.forest.grower import Grown
+from rfbias.forest.machine.bits import choose, unsigned
+from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left
 
 WALKER = np.dtype([(field, np.uint32) for field in ("node", "row", "variable", "donor")])

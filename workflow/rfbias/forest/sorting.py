@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from rfbias.forest.bits import LANES, bit_length, count_below, signed, unsigned
-from rfbias.forest.compiled import inline
+from rfbias.forest.machine.bits import LANES, bit_length, count_below, signed, unsigned
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.workspace import RADIX_BITS
 
 POSITION_BITS = 7

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rfbias.forest.bits import choose, draw_card, signed, unsigned
-from rfbias.forest.compiled import inline
 from rfbias.forest.criterion import NO_CUT, as_cut, beats, gain_of
+from rfbias.forest.machine.bits import choose, draw_card, signed, unsigned
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.narrow import best_narrow_cut, fill_histograms, is_narrow, write_narrow_rule
 from rfbias.forest.wide import best_wide_cut, write_wide_rule
 from rfbias.forest.workspace import SLOTS

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rfbias.forest.bits import bit_length, unsigned
 from rfbias.forest.columns import INDICATOR
-from rfbias.forest.compiled import inline
+from rfbias.forest.machine.bits import bit_length, unsigned
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.sorting import sort_keys
 from rfbias.forest.target import cell_of, class_bits
 from rfbias.forest.workspace import CELLS_PER_ROW, SPARE_CELLS

@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.forest.bits import signed, unsigned
-from rfbias.forest.compiled import inline
+from rfbias.forest.machine.bits import signed, unsigned
+from rfbias.forest.machine.compiled import inline
+from rfbias.tables.target import Target
 
 MOST_COPIES = 32
 """No bootstrap draws one unit this often: the chance is below 1e-35."""
@@ -21,7 +22,7 @@ LEAST_SHIFT = 12
 """Keeps the value below 2**51."""
 
 
-class Target(NamedTuple):
+class PackedTarget(NamedTuple):
     values: np.ndarray
     shift: int
     is_regression: bool
@@ -40,20 +41,20 @@ class Classes(NamedTuple):
     next_axis: np.ndarray
 
 
-def prepare_target(target: np.ndarray, classes: int, most_weight: int) -> Target:
+def prepare_target(target: Target, most_weight: int) -> PackedTarget:
     shift = max(most_weight.bit_length(), LEAST_SHIFT)
-    if classes > 2:
-        return Target(np.zeros(len(target)), shift, False, 1.0)
-    if classes == 2:
-        return Target(np.array(target, np.float64), shift, False, 2.0)
-    return Target(target - np.median(target), shift, True, 1.0)
+    if not target.has_classes:
+        return PackedTarget(target.values - np.median(target.values), shift, True, 1.0)
+    if target.classes == 2:
+        return PackedTarget(np.array(target.values, np.float64), shift, False, 2.0)
+    return PackedTarget(np.zeros(len(target.values)), shift, False, 1.0)
 
 
-def class_workspace(target: np.ndarray, classes: int) -> Classes | None:
-    if classes <= 2:
+def class_workspace(target: Target) -> Classes | None:
+    if (classes := target.classes) <= 2:
         return None
     counts, axes = np.empty((2, classes), np.int64), np.empty((2, classes))
-    return Classes(target.astype(np.uint32), (classes - 1).bit_length(), *counts, *axes)
+    return Classes(target.values.astype(np.uint32), (classes - 1).bit_length(), *counts, *axes)
 
 
 @inline

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from rfbias.forest.bits import choose, signed
 from rfbias.forest.columns import INDICATOR, SUBSET
-from rfbias.forest.compiled import inline
 from rfbias.forest.criterion import NO_CUT, absent_levels_join_upper, best_cut, position_of
+from rfbias.forest.machine.bits import choose, signed
+from rfbias.forest.machine.compiled import inline
 from rfbias.forest.nodes import set_cut, set_indicator, set_subset
 from rfbias.forest.ordering import key_levels, reorder
 from rfbias.forest.sorting import SHORT_KEY_BITS, sort_keys

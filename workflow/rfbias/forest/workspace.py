@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbias.data.dataset import MAX_CLASSES
-from rfbias.forest.bits import LANES
-from rfbias.forest.vectors import WIDTH
+from rfbias.forest.machine.bits import LANES
+from rfbias.forest.machine.vectors import WIDTH
+from rfbias.tables.dataset import MAX_CLASSES
 
 CELLS_PER_ROW = 4
 """A node fills a histogram unless it would have more cells a row than this; then it sorts."""

@@ -1,53 +1,75 @@
-"""Every measure and test by name. Planning reads this, so it imports no compiled code."""
+"""Every measure by name. Planning reads this, so it imports no compiled code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Literal
 
-ENCODINGS = ("integer", "factor", "onehot")
-MOST_REFITTED_VARIABLES = 100
-"""The audit tests wider tables without refits."""
-QUICK_DRAWS_PER_REFIT = 10
+from rfbias.tables.dataset import ENCODINGS
+
+_GROWING = ("trees", "mtry", "node_size", "min_leaf", "replace", "sample_fraction")
+_GAIN, _RISE = "impurity decrease per tree", "rise in out-of-bag error"
 
 
 @dataclass(frozen=True)
-class Measure:
+class Method:
+    """A way to give each variable a value: a measure of importance, or a test's p-value."""
+
+    function: str
+    """`module:name` of a TreeMeasure, or of f(dataset, columns, settings, seed, threads)."""
     label: str
     unit: str
-    function: str
-    """`module:name` under `rfbias.measures`, imported when first used."""
     cost: float
     """Rough time, in Gini forests, for sizing jobs."""
-    zero_for_noise: bool = False
+    reads: tuple[str, ...] = _GROWING
+    """The forest settings that can change its values."""
+    needs_out_of_bag: bool = False
     sums_columns: bool = False
     """Whether a one-hot variable's value is the sum over its columns."""
-
-    @property
-    def needs_out_of_bag(self) -> bool:
-        """From the forest that the user sets up; the score grows its own."""
-        return self.function.partition(":")[0] not in ("impurity", "score")
+    encodings: tuple[str, ...] = ENCODINGS
+    libraries: tuple[str, ...] = ("numpy",)
+    """Their versions are part of its results' key, as its source is."""
+    keeps_trees: bool = False
+    """Whether it holds all its trees and indicator columns in memory."""
 
 
 MEASURES = {
-    "gini": Measure("Gini", "impurity decrease per tree", "impurity:gini", 1, sums_columns=True),
-    "frequency": Measure(
-        "Selection frequency", "splits per tree", "impurity:frequency", 1, sums_columns=True
+    "gini": Method("rfbias.measures.impurity:gini", "Gini", _GAIN, 1, sums_columns=True),
+    "frequency": Method(
+        "rfbias.measures.impurity:frequency", "Selection frequency", "splits per tree", 1,
+        sums_columns=True,
     ),
-    "permutation": Measure(
-        "Permutation", "rise in out-of-bag error", "permutation:raw", 2, zero_for_noise=True
+    "permutation": Method(
+        "rfbias.measures.permutation:raw", "Permutation", _RISE, 2, needs_out_of_bag=True
     ),
-    "permutation_scaled": Measure(
-        "Scaled permutation", "standard errors", "permutation:scaled", 2, zero_for_noise=True
+    "permutation_scaled": Method(
+        "rfbias.measures.permutation:scaled", "Scaled permutation", "standard errors", 2,
+        needs_out_of_bag=True,
     ),
-    "conditional": Measure(
-        "Conditional permutation", "rise in out-of-bag error", "conditional:conditional", 15, True
+    "conditional": Method(
+        "rfbias.measures.conditional:conditional", "Conditional permutation", _RISE, 15,
+        reads=(*_GROWING, "conditional_threshold"), needs_out_of_bag=True,
     ),
-    "air": Measure("AIR", "impurity decrease per tree", "impurity:air", 1.2, True, True),
-    "ufi": Measure("UFI", "impurity decrease per tree", "out_of_bag:ufi", 1.5, True, True),
-    "score": Measure("Audit score", "noise standard deviations", "score:score", 3, True),
+    "air": Method("rfbias.measures.impurity:air", "AIR", _GAIN, 1.2, sums_columns=True),
+    "ufi": Method(
+        "rfbias.measures.out_of_bag:ufi", "UFI", _GAIN, 1.5, needs_out_of_bag=True,
+        sums_columns=True,
+    ),
+    "score": Method(
+        "rfbias.measures.score:score", "Audit score", "noise standard deviations", 3, ("trees",)
+    ),
+}  # fmt: skip
+
+SKLEARN_MEASURES = {
+    "gini": replace(
+        MEASURES["gini"],
+        function="rfbias.measures.sklearn_forest:gini",
+        cost=35,
+        encodings=("integer", "onehot"),
+        libraries=("numpy", "scikit-learn"),
+        keeps_trees=True,
+    )
 }
 
-TESTS = {
-    "audit": Measure("Audit test", "p-value", "significance:audit_test", 150),
-    "refit": Measure("Per-variable refits", "p-value", "significance:refit_test", 200),
-    "quick": Measure("Quick test", "p-value", "significance:quick_test", 10),
-    "pimp": Measure("PIMP", "p-value", "significance:pimp_test", 200),
-}
+if TYPE_CHECKING:  # which cannot follow a name that is built from a table
+    MeasureName = str
+else:
+    MeasureName = Literal[*MEASURES]

@@ -1,52 +1,61 @@
-"""Compute measures and tests by name."""
+"""Measures that are read off one forest, which several can share."""
 
-from importlib import import_module
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from rfbias.data.dataset import Dataset
 from rfbias.forest.columns import Columns, with_shadows
-from rfbias.forest.forest import Forest
-from rfbias.forest.settings import Settings
-from rfbias.measures.catalogue import MEASURES, TESTS
-from rfbias.measures.tree_measure import TreeMeasure
+from rfbias.forest.forest import Batch, Forest
+from rfbias.forest.settings import ForestSettings
 from rfbias.streams import stream
+from rfbias.tables.dataset import Dataset
+
+
+@dataclass(frozen=True)
+class TreeMeasure:
+    collect: Callable[[Batch], np.ndarray]
+    """What to sum over batches of trees."""
+    finish: Callable[[np.ndarray, int], np.ndarray] = np.divide
+    """From that sum and the number of trees to a value per variable."""
+    out_of_bag: bool = True
+    shadows: bool = False
+    """Whether the forest also draws from a permuted copy of every column."""
+
+    def __call__(self, *arguments: Any) -> np.ndarray:
+        return compute([self], *arguments)[0]
 
 
 def compute(
+    measures: list[Callable[..., np.ndarray]],
     dataset: Dataset,
     columns: Columns,
-    names: list[str],
-    settings: Settings,
+    settings: ForestSettings,
     seed: int,
     threads: int = 1,
-) -> dict[str, np.ndarray]:
-    """A value per variable for each name. Measures that can share a forest do."""
+) -> list[np.ndarray]:
+    """A value per variable from each. Measures that can share a forest do."""
     values = {}
-    forests: dict[bool, dict[str, TreeMeasure]] = {}
-    for name in names:
-        module, attribute = (MEASURES | TESTS)[name].function.split(":")
-        measure = getattr(import_module(f"rfbias.measures.{module}"), attribute)
+    forests: dict[bool, list[TreeMeasure]] = {}
+    for measure in measures:
         if isinstance(measure, TreeMeasure):
-            forests.setdefault(measure.shadows, {})[name] = measure
+            forests.setdefault(measure.shadows, []).append(measure)
         else:
-            values[name] = measure(dataset, columns, settings.trees, seed, threads)
-    for shadows, measures in forests.items():
-        routed = any(measure.out_of_bag for measure in measures.values())
+            values[measure] = measure(dataset, columns, settings, seed, threads)
+    for shadows, sharing in forests.items():
+        routed = any(measure.out_of_bag for measure in sharing)
         forest = Forest(dataset, len(columns.info), settings, seed, routed)
         drawn = columns
         if shadows:
             drawn = with_shadows(columns, stream(seed, "shadows").permutation(dataset.rows))
-        values |= _read_forest(forest, drawn, measures, threads)
-    return {name: values[name] for name in names}
+        values |= dict(zip(sharing, _read_forest(forest, drawn, sharing, threads), strict=True))
+    return [values[measure] for measure in measures]
 
 
 def _read_forest(
-    forest: Forest, columns: Columns, measures: dict[str, TreeMeasure], threads: int
-) -> dict[str, np.ndarray]:
-    collectors = list(dict.fromkeys(measure.collect for measure in measures.values()))
+    forest: Forest, columns: Columns, measures: list[TreeMeasure], threads: int
+) -> list[np.ndarray]:
+    collectors = list(dict.fromkeys(measure.collect for measure in measures))
     totals = forest.total(columns, lambda batch: [read(batch) for read in collectors], threads)
-    return {
-        name: measure.finish(totals[collectors.index(measure.collect)], forest.trees)
-        for name, measure in measures.items()
-    }
+    return [one.finish(totals[collectors.index(one.collect)], forest.trees) for one in measures]

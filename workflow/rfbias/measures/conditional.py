@@ -6,13 +6,20 @@ from typing import Any
 import numpy as np
 from scipy.special import chdtri
 
-from rfbias.forest.bits import bit_length, draw_card, lowest_bit, random_word, signed, unsigned
-from rfbias.forest.compiled import inline, kernel
 from rfbias.forest.forest import Batch
+from rfbias.forest.machine.bits import (
+    bit_length,
+    draw_card,
+    lowest_bit,
+    random_word,
+    signed,
+    unsigned,
+)
+from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import EVERY_CODE
+from rfbias.measures.compute import TreeMeasure
 from rfbias.measures.contingency import chi_squares, group_rows
 from rfbias.measures.permutation import error_rises, leaf_predictions
-from rfbias.measures.tree_measure import TreeMeasure
 
 FEWEST_MOVABLE = 0.05
 """With a smaller share of rows that have a partner in their cell, any variable gets about 0."""

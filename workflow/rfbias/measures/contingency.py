@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rfbias.forest.bits import unsigned
-from rfbias.forest.compiled import inline, kernel
+from rfbias.forest.machine.bits import unsigned
+from rfbias.forest.machine.compiled import inline, kernel
 
 
 def chi_squares(codes: np.ndarray, leading: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rfbias.forest.forest import Batch
-from rfbias.measures.tree_measure import TreeMeasure
+from rfbias.measures.compute import TreeMeasure
 
 
 def gains(batch: Batch) -> np.ndarray:

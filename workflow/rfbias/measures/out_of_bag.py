@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from rfbias.forest.bits import unsigned
-from rfbias.forest.compiled import inline, kernel
 from rfbias.forest.forest import Batch
-from rfbias.measures.tree_measure import TreeMeasure
+from rfbias.forest.machine.bits import unsigned
+from rfbias.forest.machine.compiled import inline, kernel
+from rfbias.measures.compute import TreeMeasure
 
 MOMENTS = np.dtype(
     [(field, np.float64) for field in ("weight", "sum", "oob_count", "oob_sum", "oob_squares")]
@@ -25,7 +25,7 @@ def node_moments(batch: Batch, output: np.ndarray) -> np.ndarray:
 
 def _judge_splits(batch: Batch, judge: Any) -> np.ndarray:
     per_node = np.zeros(len(batch.grown.nodes))
-    for output in batch.forest.dataset.outputs():
+    for output in batch.forest.dataset.target.outputs():
         judge(batch.grown.nodes, node_moments(batch, output), per_node)
     return per_node
 
@@ -47,7 +47,7 @@ def confirmed_best_gains(batch: Batch) -> np.ndarray:
 def out_of_bag_predictions(batch: Batch) -> list[np.ndarray]:
     """Each row's leaf means summed over the trees that did not draw it, and how many those are."""
     unseen, sums = batch.grown.weights == 0, []
-    for output in batch.forest.dataset.outputs():
+    for output in batch.forest.dataset.target.outputs():
         moments = node_moments(batch, output)
         sums.append(((moments["sum"] / moments["weight"])[batch.leaves] * unseen).sum(axis=0))
     return [np.array(sums), unseen.sum(axis=0)]

@@ -4,12 +4,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.forest.bits import choose, draw_card, random_below, random_word, signed, unsigned
-from rfbias.forest.compiled import inline, kernel
 from rfbias.forest.forest import Batch
+from rfbias.forest.machine.bits import (
+    choose,
+    draw_card,
+    random_below,
+    random_word,
+    signed,
+    unsigned,
+)
+from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left
 from rfbias.forest.routing import WALKER, descend, in_bag_count
-from rfbias.measures.tree_measure import TreeMeasure
+from rfbias.measures.compute import TreeMeasure
 
 WALKERS_AT_ONCE = 1024
 
@@ -24,9 +31,9 @@ class Walks(NamedTuple):
 def leaf_predictions(batch: Batch) -> np.ndarray:
     """Each leaf's mean, or its most frequent class with ties at random."""
     dataset, predictions = batch.forest.dataset, np.empty(len(batch.grown.nodes))
-    votes = np.zeros(dataset.classes, np.int64)
+    votes = np.zeros(dataset.target.classes, np.int64)
     key = ~batch.forest.measure_key
-    _predict(key, batch.first_tree, batch.grown, dataset.target, votes, predictions)
+    _predict(key, batch.first_tree, batch.grown, dataset.target.values, votes, predictions)
     return predictions
 
 
@@ -39,8 +46,8 @@ def error_rises(
     walks = Walks(np.empty(room, WALKER), np.empty(room, np.uint32), np.zeros(variables, np.uint32))
     rises = np.zeros((len(trees), variables))
     _error_rises(
-        trees.start, batch.columns.codes, batch.grown, batch.leaves, dataset.target,
-        dataset.classes > 0, predictions, donors, offsets, walks, rises,
+        trees.start, batch.columns.codes, batch.grown, batch.leaves, dataset.target.values,
+        dataset.target.has_classes, predictions, donors, offsets, walks, rises,
     )  # fmt: skip
     return rises
 

@@ -7,14 +7,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rfbias.data.dataset import Dataset
 from rfbias.forest.columns import SUBSET, Columns
 from rfbias.forest.forest import Forest, in_order
-from rfbias.forest.settings import Settings
+from rfbias.forest.settings import ForestSettings
 from rfbias.measures.out_of_bag import confirmed_gains
-from rfbias.measures.ranks import mid_ranks
 from rfbias.measures.shuffling import Shuffler
 from rfbias.streams import stream
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.ranks import mid_ranks
 
 NULL_FORESTS = 16
 NULL_TREE_SHARE = 0.125
@@ -74,7 +74,7 @@ class Evidence:
         return normal**2 / max(noise[-tail], normal**2 / CHI_SQUARE_KNEE)
 
 
-def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> Settings:
+def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> ForestSettings:
     """Small samples, few candidates and large nodes: little greed, and most rows out of bag.
 
     A leaf may be small, or a rare exposure could never be split off.
@@ -83,8 +83,8 @@ def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> 
     fraction = min(
         max(sample, FEWEST_DRAWN_UNITS / units), 0.5, max(MOST_DRAWN_ROWS / dataset.rows, 2 / units)
     )
-    return Settings(
-        trees,
+    return ForestSettings(
+        trees=trees,
         mtry=max(round(columns**0.5 / 2), 1),
         node_size=max(int(min(dataset.rows**0.5 / (2 * sample), fraction * dataset.rows / 2)), 1),
         replace=False,
@@ -102,12 +102,12 @@ def weigh_evidence(
     width = len(columns.info)
     trees = SMOOTH_TREES_PER_TREE * max(trees, TREES_PER_VARIABLE * len(columns.codes))
     settings = smooth_forest(dataset, width, trees, SAMPLE)
-    smaller = replace(settings, trees=math.ceil(NULL_TREE_SHARE * settings.trees))
-    shuffle = Shuffler(dataset.rows, dataset.groups).scheme_for(dataset.target[None])
+    smaller = settings.model_copy(update={"trees": math.ceil(NULL_TREE_SHARE * trees)})
+    shuffle = Shuffler(dataset.rows, dataset.groups).scheme_for(dataset.target.values[None])
 
     def null_evidence(index: int) -> np.ndarray:
         rng = stream(seed, "null score", index)
-        shuffled = replace(dataset, target=dataset.target[shuffle(rng, 1)[0]])
+        shuffled = replace(dataset, target=dataset.target.take(shuffle(rng, 1)[0]))
         return _evidence_of(Forest(shuffled, width, smaller, int(rng.integers(2**63))), columns)
 
     return Evidence(
@@ -117,8 +117,10 @@ def weigh_evidence(
     )
 
 
-def score(dataset: Dataset, columns: Columns, trees: int, seed: int, threads: int) -> np.ndarray:
-    return weigh_evidence(dataset, columns, trees, seed, threads).scores()
+def score(
+    dataset: Dataset, columns: Columns, settings: ForestSettings, seed: int, threads: int
+) -> np.ndarray:
+    return weigh_evidence(dataset, columns, settings.trees, seed, threads).scores()
 
 
 def _likeness(dataset: Dataset, columns: Columns) -> np.ndarray:

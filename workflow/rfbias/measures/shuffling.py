@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rfbias.measures.ranks import dense, mid_ranks
+from rfbias.tables.ranks import dense, mid_ranks
 
 Shuffle = Callable[[np.random.Generator, int], np.ndarray]
 """Gives that many orders, each a row of donors: row i takes its value from row donors[i]."""

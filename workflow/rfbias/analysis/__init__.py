@@ -1,1 +1,0 @@
-"""Statistics over importances: summaries, scorecards and the audit."""

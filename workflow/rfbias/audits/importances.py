@@ -1,0 +1,42 @@
+"""The audit's two importances: Gini, and the score."""
+
+import math
+
+import numpy as np
+
+from rfbias.audits.canonical import Found, members_by_leader
+from rfbias.audits.inquiry import Inquiry
+from rfbias.forest.settings import ForestSettings
+from rfbias.measures import impurity
+from rfbias.measures.score import weigh_evidence
+from rfbias.streams import stream
+
+SHUFFLED_FORESTS = 8
+
+
+def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
+    """Gini as R reports it, and what each column gets once shuffled: what it earns for nothing."""
+
+    def gini_of(codes: np.ndarray, trees: int) -> np.ndarray:
+        columns, settings = inquiry.columns._replace(codes=codes), ForestSettings(trees=trees)
+        return impurity.gini(inquiry.dataset, columns, settings, inquiry.seed, inquiry.threads)
+
+    forests = min(SHUFFLED_FORESTS, inquiry.variables)
+    when_shuffled = np.empty(inquiry.variables)
+    for first in range(forests):
+        chosen, codes = slice(first, None, forests), inquiry.columns.codes.copy()
+        codes[chosen] = stream(inquiry.seed, "shuffled gini", first).permuted(codes[chosen], axis=1)
+        when_shuffled[chosen] = gini_of(codes, math.ceil(trees / SHUFFLED_FORESTS))[chosen]
+    return {"gini": gini_of(inquiry.columns.codes, trees), "gini_shuffled": when_shuffled}
+
+
+def scores(inquiry: Inquiry, found: Found, trees: int) -> Found:
+    evidence = weigh_evidence(
+        inquiry.dataset, inquiry.columns, trees, inquiry.seed, inquiry.threads
+    )
+    joint = np.full(inquiry.variables, np.nan)
+    for members in members_by_leader(found["leader"]).values():
+        if len(members) > 1:
+            joint[members] = evidence.joint_score(members)
+    ceiling = np.full(inquiry.variables, evidence.noise_ceiling())
+    return {"score": evidence.scores(), "joint_score": joint, "noise_score": ceiling}

@@ -1,0 +1,49 @@
+"""What planning needs to know of a table, and the columns that the user's sets stand for."""
+
+import hashlib
+from dataclasses import asdict
+from fnmatch import fnmatchcase
+from typing import Any
+
+from rfbias.audits.source import TableSource
+from rfbias.errors import InputError
+from rfbias.storage.keys import digest
+from rfbias.tables.reading.names import find_column
+from rfbias.tables.table import Table
+
+Sets = dict[str, list[str]]
+
+
+def outline(source: TableSource, together: Sets) -> dict[str, Any]:
+    data = source.table.dataset
+    arrays = (data.values, data.target.values, data.groups)
+    hashes = [None if x is None else hashlib.sha256(x.data).hexdigest() for x in arrays]
+    return {
+        "target": source.table.target_name,
+        "together": exact_sets(together, source.table),
+        "shape": asdict(data.shape),
+        "data": digest([data.names, data.kinds, data.target.kind, hashes]),
+    }
+
+
+def exact_sets(declared: Sets, table: Table) -> Sets:
+    """Resolve letter case and patterns such as `region_*`, and keep the columns that are used."""
+    names, used = [column.name for column in table.columns], set(table.dataset.names)
+    known = set(names)
+    owner: dict[str, str] = {}
+    for label, wanted in declared.items():
+        for entry in wanted:
+            matches = (
+                [entry] if entry in known else [name for name in names if fnmatchcase(name, entry)]
+            )
+            if not matches and entry.isdecimal():
+                raise InputError(f"--together takes column names, and there is no {entry!r}.")
+            for name in matches or [names[find_column(entry, names, "--together")]]:
+                if owner.setdefault(name, label) != label:
+                    raise InputError(
+                        f"{name!r} is in both {owner[name]!r} and {label!r} (--together)."
+                    )
+    together: dict[str, list[str]] = {}
+    for name in sorted(used & set(owner)):
+        together.setdefault(owner[name], []).append(name)
+    return together

@@ -1,0 +1,54 @@
+"""The user's table, recognised by its checksum. No copy of it is ever written."""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rfbias.errors import InputError
+from rfbias.storage.keys import digest, file_digest
+from rfbias.storage.ownership import Owner
+from rfbias.tables.dataset import MAX_FILE_BYTES
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.table import Table
+
+
+class TableSource:
+    def __init__(self, file: str, reading: dict[str, Any], checksum: str = "") -> None:
+        self.file, self.options = Path(file), ReadingOptions(**reading)
+        self.paths = [self.file, *[Path(self.options.join)] * bool(self.options.join)]
+        self.checksum = checksum or self._checksum()
+
+    def as_data(self) -> dict[str, Any]:
+        reading = self.options.model_dump()
+        return {"file": str(self.file), "reading": reading, "checksum": self.checksum}
+
+    @property
+    def shown_options(self) -> ReadingOptions:
+        """With a file's name, not its path: results are meant to be passed on."""
+        return self.options.model_copy(update={"join": Path(self.options.join).name})
+
+    @cached_property
+    def table(self) -> Table:
+        # Imported late: a plan that finds its cache needs no pandas.
+        from rfbias.tables.reading import read_table
+
+        table = read_table(self.file, self.options)
+        if self._checksum() != self.checksum:
+            raise InputError(f"{self.file.name} changed during the audit. Run it again.")
+        return table
+
+    def owner(self, folder: Path, target: str) -> Owner:
+        way = str(self.file.resolve())
+        with suppress(ValueError):  # on Windows, no way leads to another drive
+            way = os.path.relpath(way, folder.resolve())
+        return Owner(self.file.name, target, self.options.sheet, self.checksum, digest(way))
+
+    def _checksum(self) -> str:
+        for path in self.paths:
+            if not path.is_file():
+                raise InputError(f"There is no file {str(path)!r}.")
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB.")
+        return ", ".join(map(file_digest, self.paths))

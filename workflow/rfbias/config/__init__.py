@@ -1,1 +1,0 @@
-"""Validated settings for studies and audits."""

@@ -1,0 +1,1 @@
+"""How kernels are compiled, and the operations that Numba has no name for."""

@@ -1,0 +1,114 @@
+"""Machine operations that Numba lacks a name for, and the forest's random numbers."""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from rfbias.forest.machine.compiled import inline
+from rfbias.forest.machine.vectors import converted, like
+
+unsigned: Any = np.uint64
+"""Marks an index as never negative, which spares Numba's wrap-around test."""
+signed: Any = np.int64
+"""Numba makes a float of a variable that is given both signed and unsigned values."""
+
+LANES = 16
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a non-zero word."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.uint64(types.int64), emit
+
+
+@intrinsic
+def bit_length(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.sub(ir.IntType(64)(64), builder.ctlz(arguments[0], ir.IntType(1)(0)))
+
+    return types.int64(types.int64), emit
+
+
+def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+@intrinsic
+def float_to_bits(_: Any, number: Any) -> Any:
+    """Non-negative floats and their bits sort alike."""
+    return like(number, types.int64)(like(number, types.float64)), _reinterpret
+
+
+@intrinsic
+def bits_to_float(_: Any, word: Any) -> Any:
+    return like(word, types.float64)(like(word, types.int64)), _reinterpret
+
+
+@inline
+def as_float(integer: Any) -> Any:
+    """Exact below 2**51. Most CPUs can add vectors, and few can convert them."""
+    return bits_to_float(integer + 0x4338000000000000) - 1.5 * 2.0**52
+
+
+@intrinsic
+def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """`if_true if condition else if_false` for integers, without a branch to mispredict."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments[1:], signature.args[1:], strict=True)
+        options = [converted(context, builder, *pair, signature.return_type) for pair in pairs]
+        selected = builder.select(arguments[0], *options)
+        selected.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return selected
+
+    return like(condition, types.int64)(like(condition, types.boolean), if_true, if_false), emit
+
+
+@intrinsic
+def count_below(_: Any, keys: Any, start: Any, key: Any) -> Any:
+    """`(keys[start : start + LANES] < key).sum()` on uint32, in one vector comparison."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        lanes = ir.VectorType(ir.IntType(32), LANES)
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), lanes.as_pointer())
+        first = builder.insert_element(lanes(None), arguments[2], ir.IntType(32)(0))
+        repeated = builder.shuffle_vector(first, lanes(None), lanes(None))
+        below = builder.icmp_unsigned("<", builder.load(address, align=4), repeated)
+        return builder.zext(
+            builder.ctpop(builder.bitcast(below, ir.IntType(LANES))), ir.IntType(64)
+        )
+
+    return types.int64(keys, types.int64, types.uint32), emit
+
+
+@inline
+def random_word(key: int, counter: int) -> int:
+    """Word `counter` of the stream `key` (SplitMix64). Any word can key a stream of its own."""
+    word = unsigned(key) + unsigned(counter + 1) * unsigned(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> unsigned(27))) * unsigned(0x94D049BB133111EB)
+    return signed(word ^ (word >> unsigned(31)))
+
+
+@inline
+def random_below(key: int, counter: int, bound: int) -> int:
+    """Uniform on 0 .. bound - 1, for bounds up to 2**24."""
+    return ((random_word(key, counter) & (1 << 39) - 1) * bound) >> 39
+
+
+@inline
+def draw_card(deck: Any, drawn: int, size: int, key: int) -> int:
+    """One step of a Fisher-Yates shuffle: move a random card of deck[drawn:size] to `drawn`."""
+    here, there = unsigned(drawn), unsigned(drawn + random_below(key, drawn, size - drawn))
+    card = deck[there]
+    deck[there] = deck[here]
+    deck[here] = card
+    return card

@@ -1,0 +1,1 @@
+"""Tests, p-values and intervals."""

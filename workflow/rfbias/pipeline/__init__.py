@@ -1,1 +1,0 @@
-"""What the Snakemake rules plan, run and store."""

@@ -1,1 +1,0 @@
-"""The steps of a study: plan, fit, aggregate, report."""

@@ -1,0 +1,1 @@
+"""The look and wording that figures and pages share."""

@@ -1,0 +1,1 @@
+"""Keys, atomic files, ownership of a folder, and the formats of results."""

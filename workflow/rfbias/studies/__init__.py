@@ -1,0 +1,1 @@
+"""Simulation studies: from a config to its tables, figures and page."""

@@ -1,0 +1,1 @@
+"""Simulated data, in which it is known which variables truly matter."""

@@ -1,0 +1,84 @@
+"""What every design takes and returns, and the draws they share."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
+
+from rfbias.streams import stream
+from rfbias.tables.dataset import MAX_ROWS, MAX_VARIABLES, Dataset, Shape
+from rfbias.tables.target import Target
+from rfbias.validation import Options
+
+Floats = NDArray[np.float64]
+Rows = Annotated[int, Field(ge=4, le=MAX_ROWS)]
+Levels = Annotated[int, Field(ge=2, le=100_000)]
+Copies = Annotated[int, Field(ge=1, le=MAX_VARIABLES)]
+
+
+@dataclass(frozen=True)
+class Simulation:
+    dataset: Dataset
+    levels: NDArray[np.int64]
+    relevant: NDArray[np.bool_]
+    """Which variables truly matter."""
+
+
+@dataclass(frozen=True)
+class Draw:
+    """What a design adds to its shape."""
+
+    names: tuple[str, ...]
+    values: Floats
+    target: Floats
+    relevant: NDArray[np.bool_]
+    groups: NDArray[np.int64] | None = None
+
+
+class Parameters(Options):
+    @abstractmethod
+    def shape(self) -> Shape:
+        """The size of the data, for checking and planning without simulating."""
+
+    @classmethod
+    def respell(cls, raw: dict[str, Any]) -> dict[str, Any]:
+        """Give keys that can be written in several ways their one spelling."""
+        return raw
+
+
+def simulation(
+    parameters: Parameters, draw: Callable[[Any, np.random.Generator], Draw], seed: int
+) -> Simulation:
+    size, drawn = parameters.shape(), draw(parameters, stream(seed, "data"))
+    target = Target.of(drawn.target, size.classes)
+    dataset = Dataset(drawn.names, size.kinds, drawn.values, target, drawn.groups)
+    return Simulation(dataset, np.array(size.levels, dtype=np.int64), drawn.relevant)
+
+
+def numbered(prefix: str, count: int, first: int = 1) -> tuple[str, ...]:
+    return tuple(f"{prefix}{number}" for number in range(first, first + count))
+
+
+def uniform_codes(rng: np.random.Generator, levels: tuple[int, ...], rows: int) -> Floats:
+    # Faster than rng.integers with an array of bounds, and already float.
+    values = rng.random((len(levels), rows))
+    values *= np.array(levels)[:, None]
+    return np.floor(values, out=values)
+
+
+def coin(rng: np.random.Generator, probability: ArrayLike, rows: int) -> Floats:
+    return (rng.random(rows) < np.asarray(probability)).astype(np.float64)
+
+
+def logistic(logit: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logit / 2)  # Unlike exp, tanh cannot overflow.
+
+
+def equicorrelated(rng: np.random.Generator, normals: Floats, correlation: float) -> Floats:
+    """Give every pair of independent standard normal variables the same correlation."""
+    shared = rng.standard_normal(normals.shape[1])
+    return np.sqrt(correlation) * shared + np.sqrt(1 - correlation) * normals

@@ -1,0 +1,118 @@
+"""Simulate a user's own design.
+
+Every column starts as a standard normal variable. Correlation is set on that scale, and levels
+come from cutting it, so one mechanism serves any mix of kinds (a Gaussian copula).
+"""
+
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfbias.studies.designs.base import Draw, Floats, coin, equicorrelated, logistic
+from rfbias.studies.designs.custom_parameters import Custom, VariableSpec
+
+Codes = NDArray[np.int64]
+
+
+def custom(design: Custom, rng: np.random.Generator) -> Draw:
+    variables = design.variables
+    groups = np.arange(design.rows) * (design.subjects or design.rows) // design.rows
+    normals = _normals(rng, variables, groups)
+    values = {name: _cut(variable, normals[name]) for name, variable in variables.items()}
+    terms = {name: _term(variable, values[name]) for name, variable in variables.items()}
+
+    signal = design.subject_effect * rng.standard_normal(groups[-1] + 1)[groups]
+    relevant = {name: np.full(v.copies, v.effect != 0) for name, v in variables.items()}
+    for name, variable in variables.items():
+        signal += variable.effect * terms[name].sum(axis=0)
+    for key, effect in design.interactions.items():
+        names = key.split("*")
+        signal += effect * np.prod([terms[name][0] for name in names], axis=0)
+        for name in names:
+            relevant[name][0] |= effect != 0
+    target = _target(rng, design, signal)
+
+    # Last, so that gaps hide values without changing them or the target.
+    for name, variable in variables.items():
+        if variable.missing:
+            units = _units(variable, groups)
+            gaps = rng.random((variable.copies, units[-1] + 1)) < variable.missing
+            values[name][gaps[:, units]] = np.nan
+    return Draw(
+        design.column_names(),
+        np.ascontiguousarray(np.vstack(list(values.values()))),
+        target,
+        np.concatenate(list(relevant.values())),
+        groups if design.subjects else None,
+    )
+
+
+def _units(variable: VariableSpec, groups: Codes) -> Codes:
+    """For each row, which of the variable's independent draws it takes."""
+    return groups if variable.per_subject else np.arange(len(groups))
+
+
+def _normals(
+    rng: np.random.Generator, variables: dict[str, VariableSpec], groups: Codes
+) -> dict[str, Floats]:
+    normals = {}
+    for name, variable in variables.items():
+        units = _units(variable, groups)
+        own = rng.standard_normal((variable.copies, units[-1] + 1))
+        among_copies = 0.0 if variable.follows else variable.correlation
+        normals[name] = equicorrelated(rng, own, among_copies)[:, units]
+    for name, variable in variables.items():
+        if variable.follows:
+            r = variable.correlation
+            normals[name] = r * normals[variable.follows][0] + np.sqrt(1 - r**2) * normals[name]
+    return normals
+
+
+def _cut(variable: VariableSpec, normals: Floats) -> Floats:
+    if variable.kind == "numeric":
+        return normals
+    cuts = _cut_points(variable.levels, variable.imbalance)
+    return np.searchsorted(cuts, normals).astype(np.float64)
+
+
+@lru_cache(maxsize=256)
+def _cut_points(levels: int, imbalance: float) -> Floats:
+    shares = np.geomspace(imbalance, 1, levels)
+    quantile = NormalDist().inv_cdf
+    return np.array([quantile(p) for p in np.cumsum(shares[:-1]) / shares.sum()])
+
+
+def _term(variable: VariableSpec, values: Floats) -> Floats:
+    """What a unit of effect adds to the signal."""
+    if variable.kind == "numeric":
+        return values
+    if variable.kind == "ordered":
+        return values / (variable.levels - 1) - 0.5
+    return values % 2 - 0.5
+
+
+def _target(rng: np.random.Generator, design: Custom, signal: Floats) -> Floats:
+    if design.target == "regression":
+        return signal + design.noise * rng.standard_normal(design.rows)
+    if design.target == "binary":
+        return coin(rng, logistic(signal + _intercept(signal, design.positives)), design.rows)
+    # The largest logit plus Gumbel noise is a draw from the softmax.
+    logits = np.linspace(-0.5, 0.5, design.classes)[:, None] * signal
+    return (logits + rng.gumbel(size=logits.shape)).argmax(axis=0).astype(np.float64)
+
+
+def _intercept(signal: Floats, positives: float | None) -> float:
+    """The shift that makes `positives` the expected share of class 1, by bisection."""
+    if positives is None:
+        return 0.0
+    logit = np.log(positives / (1 - positives))
+    low, high = logit - signal.max(), logit - signal.min()
+    for _ in range(40):
+        middle = (low + high) / 2
+        if logistic(signal + middle).mean() < positives:
+            low = middle
+        else:
+            high = middle
+    return float(middle)

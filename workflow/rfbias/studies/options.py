@@ -1,0 +1,58 @@
+"""The keys of a study's config that no design owns, with their defaults and limits."""
+
+import re
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field, field_validator
+
+from rfbias.forest.settings import MAX_TREES, ForestSettings
+from rfbias.inference.catalogue import TESTS, TestName
+from rfbias.measures.catalogue import MEASURES, SKLEARN_MEASURES, MeasureName, Method
+from rfbias.studies.designs.catalogue import DESIGNS
+from rfbias.tables.dataset import ENCODINGS, Encoding
+from rfbias.validation import Options
+
+MAX_SEEDS = 1_000_000
+METHODS: dict[str, Method] = {**MEASURES, **TESTS}
+ENGINES = {"rfbias": METHODS, "sklearn": SKLEARN_MEASURES}
+
+if TYPE_CHECKING:
+    DesignName = str
+else:  # Built from the registries, which a type checker cannot follow.
+    DesignName = Literal[*DESIGNS]
+
+
+class Plot(Options):
+    dpi: int = Field(default=150, ge=30, le=600)
+    format: Literal["png", "svg", "pdf"] = "png"
+    font_size: float = Field(default=10, ge=4, le=32)
+
+
+class ForestOptions(ForestSettings):
+    trees: int = Field(default=100, ge=1, le=MAX_TREES)
+    engine: Literal["rfbias", "sklearn"] = "rfbias"
+
+
+class StudyOptions(Options):
+    name: str = "levels"
+    seeds: int = Field(default=100, ge=1, le=MAX_SEEDS)
+    encodings: list[Encoding] = Field(default=list(ENCODINGS), min_length=1)
+    importances: list[MeasureName] = Field(
+        default=["gini", "permutation_scaled", "ufi"], min_length=1
+    )
+    tests: list[TestName] = Field(default=[])
+    design: DesignName = "levels"
+    overwrite: bool = False
+    threads: int = Field(default=1, ge=1, le=1024)
+    block_size: int | None = Field(default=None, ge=1, le=MAX_SEEDS)
+    job_seconds: float | None = Field(default=None, gt=0, le=86_400)
+    plot: Plot = Plot()
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if not re.fullmatch(r"\w[\w.+-]{0,99}", name):
+            raise ValueError(
+                "a folder name, not a path: a letter or digit, then up to 99 more or _ . + -"
+            )
+        return name

@@ -1,0 +1,137 @@
+"""Every path, key and job of a study. The Snakefile imports this, so it stays light."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rfbias.errors import InputError
+from rfbias.forest.settings import ForestSettings
+from rfbias.measures.needs import Cost, forest_cost, job_seconds
+from rfbias.storage.blocks import cover
+from rfbias.storage.keys import key
+from rfbias.storage.ownership import Ledger, Owner
+from rfbias.storage.publishing import Publication
+from rfbias.studies.config import Cell, Study, parse_study
+from rfbias.studies.designs.catalogue import DESIGNS, shape
+from rfbias.studies.report.planned import plan_figures
+from rfbias.validation import read_yaml
+
+MOST_ROWS_PER_BLOCK = 1_000_000
+_MB_PER_RESULT_ROW = 4e-4
+
+
+@dataclass(frozen=True)
+class StudyPlan:
+    study: Study
+
+    @property
+    def folder(self) -> Path:
+        return Path("results", self.study.name)
+
+    @cached_property
+    def cells(self) -> dict[str, Cell]:
+        """The distinct computations, by the name of their folder in the cache."""
+        return {_cache_name(cell): cell for cell in self.study.cells}
+
+    def blocks(self, on_cluster: bool = False) -> list[Path]:
+        seconds, blocks = job_seconds(self.study.job_seconds, on_cluster), []
+        for name, cell in self.cells.items():
+            by_time = int(seconds / self._seed_cost(cell).seconds)
+            by_memory = MOST_ROWS_PER_BLOCK // len(shape(cell.design).levels)
+            size = self.study.block_size or max(min(by_time, by_memory), 1)
+            blocks += cover(self.folder / "cache" / name, self.study.seeds, size)
+        return blocks
+
+    def fit_orders(self, name: str) -> dict[str, Any]:
+        return _fit_orders(self._cell(name))
+
+    def fit_cost(self, name: str, seeds: int) -> Cost:
+        cell = self._cell(name)
+        one, rows = self._seed_cost(cell), seeds * len(shape(cell.design).levels)
+        return Cost(one.seconds * seeds, one.megabytes + rows * _MB_PER_RESULT_ROW)
+
+    @cached_property
+    def explain_orders(self) -> dict[str, Any]:
+        levels = [count for cell in self.cells.values() for count in shape(cell.design).levels]
+        step = "rfbias.studies.root_gain:explain_bias"
+        return {"step": step, "min_levels": min(levels), "max_levels": max(levels)}
+
+    @cached_property
+    def root_gains(self) -> list[Path]:
+        """One block, or none for a design without the figure that explains the bias."""
+        if not DESIGNS[self.study.design].needs_root_gains:
+            return []
+        return cover(
+            self.folder / "cache" / f"root-gains-{key(self.explain_orders, 'numpy')}", 1, 1
+        )
+
+    @cached_property
+    def tables(self) -> Publication:
+        orders = {
+            "step": "rfbias.studies.aggregate:aggregate",
+            "names": ["importances.parquet", "summary.csv", "scorecard.csv"],
+            "settings": {k: v for k, v in self.study.recorded_settings.items() if k != "plot"},
+            "cells": [(_cache_name(cell), cell.labels) for cell in self.study.cells],
+        }
+        return Publication(self.folder, "tables", orders)
+
+    @cached_property
+    def report(self) -> Publication:
+        figures = [f"figures/{name}" for name in plan_figures(self.study)]
+        orders = {
+            "step": "rfbias.studies.publish:publish",
+            "names": [*figures, "report.html", *["config.yaml"] * (not self._has_users_config())],
+            "settings": self.study.recorded_settings,
+            "root_gains": self.root_gains[0].parent.name if self.root_gains else "",
+        }
+        return Publication(self.folder, "report", orders, self.tables.marker.name)
+
+    @property
+    def publications(self) -> list[Publication]:
+        return [self.tables, self.report]
+
+    def check_folder(self) -> None:
+        due = [name for each in self.publications if not each.is_done for name in each.names]
+        Ledger.of(self.folder).check(Owner(), due, self.study.overwrite)
+
+    def _has_users_config(self) -> bool:
+        """One that describes this very study stands in for ours."""
+        if Ledger.of(self.folder).is_foreign("config.yaml"):
+            with suppress(InputError):
+                theirs = parse_study({}, read_yaml(self.folder / "config.yaml"))
+                return theirs.recorded_settings == self.study.recorded_settings
+        return False
+
+    def _cell(self, name: str) -> Cell:
+        # A queued job reads the config again, and must not store new settings under an old key.
+        if name not in self.cells:
+            raise InputError("The config or rfbias changed while this job waited. Run it again.")
+        return self.cells[name]
+
+    def _seed_cost(self, cell: Cell) -> Cost:
+        size, settings = shape(cell.design), ForestSettings(**cell.forest)
+        return forest_cost(size, cell.encoding, settings, self.study.threads, cell.method)
+
+
+def _cache_name(cell: Cell) -> str:
+    """Named by all that fixes the values: a change refits, and changing back does not."""
+    return f"{cell.encoding}-{cell.importance}-{key(_fit_orders(cell), *cell.method.libraries)}"
+
+
+def _fit_orders(cell: Cell) -> dict[str, Any]:
+    parameters = dict(cell.design)
+    design = DESIGNS[parameters.pop("design")]
+    orders = {
+        "step": "rfbias.studies.fit:fit_block",
+        "model": f"{design.parameters.__module__}:{design.parameters.__name__}",
+        "parameters": parameters,
+        "draw": f"{design.draw.__module__}:{design.draw.__name__}",
+        "method": cell.method.function,
+        "forest": {name: cell.forest[name] for name in cell.method.reads},
+        "encoding": cell.encoding,
+    }
+    # Sorted throughout, as its key is: the order of a config's lines must not reach a job.
+    return json.loads(json.dumps(orders, sort_keys=True))

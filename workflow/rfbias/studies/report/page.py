@@ -1,0 +1,67 @@
+"""A study's report.html."""
+
+from pathlib import Path
+
+from rfbias.inference.intervals import CONFIDENCE
+from rfbias.phrases import counted
+from rfbias.presentation import page
+from rfbias.studies.report import experiment_findings, findings, page_tables
+from rfbias.studies.report.planned import PlannedFigure, plan_figures
+from rfbias.studies.report.results import StudyResults, describe
+from rfbias.studies.report.scores import SCORES, applicable_scores
+from rfbias.studies.scoring.summary import NEGLIGIBLE_RISE, TREND_CONFIDENCE
+
+
+def render_page(
+    found: StudyResults, figures: dict[str, bytes], versions: dict[str, str], command: str
+) -> str:
+    """One self-contained page. `figures` holds each file's content by its planned name."""
+    study, cells = found.study, found.study.cells
+    planned = plan_figures(study)
+    headline = findings.headline(found, cells)
+    return page.render(
+        Path(__file__).with_name("study.html"),
+        title=f"rfbias study: {study.name}",
+        scope=f"{study.design} design, {counted(len(cells), 'cell')} of {found.seeds}",
+        headline=headline,
+        findings=[text for text in _findings(found) if text and text != headline],
+        figures=[
+            {
+                "kind": figure.kind.name,
+                "description": figure.kind.description.format(describe(figure.cells[0])),
+                "source": _embedded(figure, figures.get(name), found),
+            }
+            for name, figure in planned.items()
+        ],
+        trends=page_tables.trend_table(found),
+        rankings=page_tables.ranking_tables(found),
+        published=page_tables.published_table(found),
+        scores=[SCORES[name] for name in applicable_scores(found, cells)],
+        confidence=CONFIDENCE,
+        trend_confidence=TREND_CONFIDENCE,
+        negligible_rise=NEGLIGIBLE_RISE,
+        settings=study.settings,
+        versions=versions,
+        command=command,
+    )
+
+
+def _findings(found: StudyResults) -> list[str]:
+    cells = list(found.study.cells)
+    sentences = findings.measure_findings(found, cells)
+    sentences += [experiment_findings.best_score(found, cells, n) for n in ("first", "auc")]
+    sentences.append(experiment_findings.design_finding(found, cells))
+    sentences.append(experiment_findings.tests_finding(found, cells))
+    if len({cell.importance for cell in cells}) > 1:
+        sentences.append(experiment_findings.scorecard_finding(found))
+    return sentences
+
+
+def _embedded(figure: PlannedFigure, content: bytes | None, found: StudyResults) -> str:
+    file_format = found.study.plot.format
+    if content is not None and page.can_embed(file_format):
+        return page.data_uri(content, file_format)
+    # Imported late: matplotlib takes longer to load than the page takes to write.
+    from rfbias.studies.report.figures import draw_figure
+
+    return page.data_uri(draw_figure(figure, found, "png"), "png")

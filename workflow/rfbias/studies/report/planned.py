@@ -1,0 +1,60 @@
+"""Which figures a study gets. The Snakefile reads this, so it imports nothing heavy."""
+
+import re
+from dataclasses import dataclass
+
+from rfbias.inference.catalogue import TESTS
+from rfbias.studies.config import Cell, Study
+from rfbias.studies.designs.catalogue import DESIGNS, FigureKind
+
+_OVERVIEW = FigureKind(
+    "overview",
+    "rfbias.studies.report.distributions:overview_figure",
+    "Importance in every cell of the grid",
+)
+_SCORECARD = FigureKind(
+    "scorecard",
+    "rfbias.studies.report.score_figures:scorecard_figure",
+    "Each measure's scores, with intervals",
+)
+_TESTS = FigureKind(
+    "tests",
+    "rfbias.studies.report.score_figures:tests_figure",
+    "False alarms and power of each test",
+)
+_CELL = FigureKind("cell", "rfbias.studies.report.distributions:cell_figure", "Box plot: {}")
+_ONEHOT = FigureKind(
+    "onehot", "rfbias.studies.report.distributions:onehot_figure", "Summed and per column: {}"
+)
+_LONGEST_STEM = 120
+
+
+@dataclass(frozen=True)
+class PlannedFigure:
+    kind: FigureKind
+    cells: list[Cell]
+
+
+def plan_figures(study: Study) -> dict[str, PlannedFigure]:
+    """Every figure by file name."""
+    cells, design = list(study.cells), DESIGNS[study.design]
+    tests = [cell for cell in cells if cell.importance in TESTS]
+    whole = ((_OVERVIEW, cells), (_SCORECARD, cells), (design.figure, cells), (_TESTS, tests))
+    figures = [(kind.name, PlannedFigure(kind, shown)) for kind, shown in whole if kind and shown]
+    for cell in cells:
+        stem = f"{cell.importance}_{cell.encoding}_{cell.setting}"
+        figures.append((stem, PlannedFigure(_CELL, [cell])))
+        if cell.encoding == "onehot" and cell.method.sums_columns and not design.equal_levels:
+            stem = f"{cell.importance}_onehot_per_column_{cell.setting}"
+            figures.append((stem, PlannedFigure(_ONEHOT, [cell])))
+
+    planned: dict[str, PlannedFigure] = {}
+    for stem, figure in figures:
+        stem = re.sub(r"[^a-z0-9.-]+", "_", stem.lower().replace("=", "-"))
+        stem = stem[:_LONGEST_STEM].strip("_.")
+        name, repeat = f"{stem}.{study.plot.format}", 1
+        while name in planned:
+            repeat += 1
+            name = f"{stem}_{repeat}.{study.plot.format}"
+        planned[name] = figure
+    return planned

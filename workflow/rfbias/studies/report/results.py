@@ -1,0 +1,102 @@
+"""Everything a study found, with look-ups by cell, for the figures and the page to share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from rfbias.inference.intervals import Estimate
+from rfbias.measures.catalogue import Method
+from rfbias.phrases import counted
+from rfbias.studies.config import Cell, Study
+from rfbias.studies.designs.catalogue import DESIGNS, Design
+from rfbias.studies.options import METHODS
+from rfbias.studies.scoring.cells import CELL_KEY, CellResults, split_cells
+
+_Key = tuple[str, str, str]
+
+
+@dataclass
+class StudyResults:
+    study: Study
+    results: pd.DataFrame
+    summary: pd.DataFrame
+    scorecard: pd.DataFrame
+    root_gains: pd.DataFrame | None
+
+    def values(self, cell: Cell) -> CellResults:
+        return next(split_cells(self.results.iloc[self._positions[_key(cell)]]))
+
+    def trend(self, cell: Cell) -> dict[str, Any]:
+        """The cell's row of the summary."""
+        return self._trends[_key(cell)]
+
+    def score(self, cell: Cell, name: str) -> Estimate:
+        return Estimate.from_columns(self.scores(cell), name)
+
+    def scores(self, cell: Cell) -> dict[str, Any]:
+        """The cell's row of the scorecard."""
+        return self._scores[_key(cell)]
+
+    @property
+    def design(self) -> Design:
+        return DESIGNS[self.study.design]
+
+    @property
+    def seeds(self) -> str:
+        return counted(self.study.seeds, "seed")
+
+    @cached_property
+    def _positions(self) -> dict[_Key, Any]:
+        return self.results.groupby(CELL_KEY, observed=True, sort=False).indices
+
+    @cached_property
+    def _trends(self) -> dict[_Key, dict[str, Any]]:
+        return _by_cell(self.summary)
+
+    @cached_property
+    def _scores(self) -> dict[_Key, dict[str, Any]]:
+        return _by_cell(self.scorecard)
+
+
+def measure(importance: str) -> Method:
+    return METHODS[importance]
+
+
+def measure_in_sentence(importance: str) -> str:
+    """Its label, in lower case unless it is a name or an acronym."""
+    label = measure(importance).label
+    return label if label.isupper() or importance == "gini" else label.lower()
+
+
+def describe(cell: Cell) -> str:
+    setting = f", {cell.setting}" if cell.setting else ""
+    return f"{measure(cell.importance).label}, {cell.encoding} encoding{setting}"
+
+
+def grouped(cells: Iterable[Cell], attribute: str) -> dict[str, list[Cell]]:
+    """Cells by their setting, encoding or importance, in the study's order."""
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        groups.setdefault(getattr(cell, attribute), []).append(cell)
+    return groups
+
+
+def grouped_without(cells: Iterable[Cell], axis: str) -> dict[str, list[Cell]]:
+    """Cells by what is left of their setting once one axis is drawn inside a panel."""
+    groups: dict[str, list[Cell]] = {}
+    for cell in cells:
+        rest = (part for part in cell.setting.split(", ") if not part.startswith(f"{axis}="))
+        groups.setdefault(", ".join(rest), []).append(cell)
+    return groups
+
+
+def _key(cell: Cell) -> _Key:
+    return cell.setting, cell.encoding, cell.importance
+
+
+def _by_cell(table: pd.DataFrame) -> dict[_Key, dict[str, Any]]:
+    rows = table.to_dict("records")
+    return {(row["setting"], row["encoding"], row["importance"]): row for row in rows}

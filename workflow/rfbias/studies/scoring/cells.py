@@ -1,0 +1,75 @@
+"""The long results table, cut into one seeds x variables matrix per cell."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rfbias.inference.catalogue import TESTS
+
+CELL_KEY = ["setting", "encoding", "importance"]
+_WITHIN_CELL = {"seed", "variable", "kind", "levels", "relevant", "columns", "value"}
+
+
+@dataclass(frozen=True)
+class CellResults:
+    labels: dict[str, Any]
+    """The cell's setting, swept axes, encoding and importance."""
+    variables: list[str]
+    levels: np.ndarray
+    continuous: np.ndarray
+    # The rest have a row per seed and a column per variable.
+    values: np.ndarray
+    relevant: np.ndarray
+    columns: np.ndarray
+
+    @property
+    def is_test(self) -> bool:
+        return self.labels["importance"] in TESTS
+
+    @property
+    def noise(self) -> np.ndarray:
+        return ~self.relevant & np.isfinite(self.values)
+
+    @property
+    def signal(self) -> np.ndarray:
+        return self.relevant & np.isfinite(self.values)
+
+    @property
+    def comparable(self) -> np.ndarray:
+        """The noise variables whose level counts are compared.
+
+        A continuous variable's count is only the number of rows, and would outweigh the real
+        counts, so it joins in only when those give nothing to compare.
+        """
+        noise = self.noise.sum(axis=0) > 0
+        discrete = noise & ~self.continuous
+        return discrete if len(np.unique(self.levels[discrete])) > 1 else noise
+
+    def noise_mean(self, levels: int) -> float:
+        """The mean over the compared noise variables with this many levels."""
+        return float(self.values[self.noise & self.comparable & (self.levels == levels)].mean())
+
+    def per_column(self) -> "CellResults":
+        """Each variable's value shared out over the forest columns that it became."""
+        return replace(self, values=self.values / np.maximum(self.columns, 1))
+
+
+def split_cells(results: pd.DataFrame) -> Iterator[CellResults]:
+    """Cells in order of appearance. Rows must be sorted by seed, then variable, within each."""
+    label_columns = [name for name in results.columns if name not in _WITHIN_CELL]
+    for _, rows in results.groupby(CELL_KEY, observed=True, sort=False):
+        shape = (rows["seed"].nunique(), -1)
+        levels = rows["levels"].to_numpy().reshape(shape)
+        first_seed = rows.iloc[: levels.shape[1]]
+        yield CellResults(
+            labels={name: rows[name].iloc[0] for name in label_columns},
+            variables=[str(name) for name in first_seed["variable"]],
+            levels=levels.max(axis=0).astype(int),
+            continuous=(first_seed["kind"] == "numeric").to_numpy(),
+            values=rows["value"].to_numpy(float).reshape(shape),
+            relevant=rows["relevant"].to_numpy(bool).reshape(shape),
+            columns=rows["columns"].to_numpy().reshape(shape),
+        )

@@ -1,0 +1,70 @@
+"""The in-memory data set that simulations and users' tables both become."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rfbias.errors import InputError
+from rfbias.tables.target import Target
+
+Kind = Literal["numeric", "ordered", "categorical"]
+Encoding = Literal["integer", "factor", "onehot"]
+ENCODINGS: tuple[Encoding, ...] = get_args(Encoding)
+
+MAX_ROWS = 2_000_000
+MAX_VARIABLES = 50_000
+MAX_CELLS = 100_000_000
+MAX_CLASSES = 256
+MAX_FILE_BYTES = 2_000_000_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    names: tuple[str, ...]
+    kinds: tuple[Kind, ...]
+    values: NDArray[np.float64]
+    """Variables by rows. Levels are the codes 0, 1, ...; a missing value is NaN."""
+    target: Target
+    groups: NDArray[np.int64] | None = None
+    """Codes 0, 1, ... of the subjects or sites whose rows stay together."""
+
+    @property
+    def rows(self) -> int:
+        return len(self.target.values)
+
+    @property
+    def shape(self) -> "Shape":
+        levels = tuple(len(np.unique(column)) for column in self.values)
+        return Shape(self.rows, self.kinds, levels, self.target.classes)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of a data set, for checking and planning without its values."""
+
+    rows: int
+    kinds: tuple[Kind, ...]
+    levels: tuple[int, ...]
+    """Nominal levels per variable; the row count for a continuous one."""
+    classes: int
+    """0 for a target of numbers."""
+
+    def columns(self, encoding: str) -> int:
+        if encoding != "onehot":
+            return len(self.kinds)
+        pairs = zip(self.kinds, self.levels, strict=True)
+        return sum(levels if kind == "categorical" else 1 for kind, levels in pairs)
+
+
+def check_size(rows: int, variables: int, classes: int = 0) -> None:
+    """Refuse data past the stated limits."""
+    for count, limit, unit in (
+        (rows, MAX_ROWS, "rows"),
+        (variables, MAX_VARIABLES, "columns"),
+        (rows * variables, MAX_CELLS, "cells (rows x columns)"),
+        (classes, MAX_CLASSES, "classes in the target"),
+    ):
+        if count > limit:
+            raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")

@@ -1,0 +1,35 @@
+"""A user's table after reading: the data set, and what the report says about each column."""
+
+from dataclasses import dataclass
+
+from rfbias.tables.dataset import Dataset, Kind
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    levels: int
+    """Distinct values, not counting missing."""
+    missing: int
+    labels: tuple[str, ...] = ()
+    """The text of each level code. Empty for numeric and for left-out columns."""
+    is_date: bool = False
+    """The values are days since 1970-01-01."""
+    left_out: str = ""
+    """The reason, or "" for a column that is used."""
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    dataset: Dataset
+    """The columns that are used, in file order."""
+    columns: tuple[Column, ...]
+    """Every column but the target, in file order."""
+    target_name: str
+    class_labels: tuple[str, ...]
+    group_name: str | None
+    rows_without_target: int
+    facts: tuple[str, ...]
+    """Sentences on how the file was read, each decision with the option that overrides it."""
