@@ -81,7 +81,7 @@ class ReadingOptions(Options):
         given = [given] if isinstance(given, Mapping) else given
         if not isinstance(given, list):
             return given
-        return [entry for item in given for entry in _entries(item)]
+        return list(dict.fromkeys(str(entry) for item in given for entry in _entries(item)))
 
 
 def _entries(item: Any) -> Iterator[Any]:
