@@ -142,7 +142,7 @@ def test_a_missing_value_applies_to_the_column_it_names(read, options, missing):
 
 
 def test_a_mapping_passes_through_the_settings():
-    reading, _ = parse_arguments({"missing": {"a": [1, 2]}, "not_missing": ["NA", {"b": 9}]})
+    reading = parse_arguments({"missing": {"a": [1, 2]}, "not_missing": ["NA", {"b": 9}]})
     assert (reading.missing, reading.not_missing) == (["a=1", "a=2"], ["NA", "b=9"])
 
 

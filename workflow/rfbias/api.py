@@ -96,7 +96,7 @@ def audit(
     from rfbias.audits.run import run_stages
     from rfbias.tables.reading import table_from_frame
 
-    reading, analysis, threads = parse_arguments({"seed": seed, "threads": threads, **options})
-    table = table_from_frame(X, y, reading, groups)
-    analysis = analysis.model_copy(update={"together": exact_sets(analysis.together, table)})
-    return conclude(table, *run_stages(table.dataset, analysis, threads), analysis)
+    given = parse_arguments({"seed": seed, "threads": threads, **options})
+    table = table_from_frame(X, y, given.reading, groups)
+    analysis = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})
+    return conclude(table, *run_stages(table.dataset, analysis, given.threads), analysis)

@@ -1,12 +1,10 @@
 """The settings of an audit. The command line is generated from these models."""
 
-import os
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from rfbias.errors import InputError
 from rfbias.forest.settings import MAX_TREES
@@ -46,48 +44,40 @@ class Places(Options):
     overwrite: bool = Field(default=False, description="Replace another job's results there.")
 
 
-class AuditOptions(AnalysisOptions, ReadingOptions, Places):
-    pass
+class Arguments(AnalysisOptions, ReadingOptions):
+    @property
+    def reading(self) -> ReadingOptions:
+        return ReadingOptions(**self.model_dump(include=set(ReadingOptions.model_fields)))
+
+    @property
+    def analysis(self) -> AnalysisOptions:
+        return AnalysisOptions(**self.model_dump(include=set(AnalysisOptions.model_fields)))
 
 
-class _Arguments(AnalysisOptions, ReadingOptions):
+class AuditOptions(Arguments, Places):
+    @field_validator("file", "out", "join")
+    @classmethod
+    def _expand_home(cls, path: str) -> str:
+        return path and str(Path(path).expanduser())
+
+
+class _PythonArguments(Arguments):
     threads: int = Field(default=1, ge=1)
 
 
-@dataclass(frozen=True)
-class AuditConfig:
-    file: str
-    out: Path
-    overwrite: bool
-    reading: ReadingOptions
-    analysis: AnalysisOptions
-
-
-def parse_audit(raw: Any) -> AuditConfig:
+def parse_audit(raw: Any) -> AuditOptions:
     """The audit that a config's `audit:` section describes, or one InputError."""
-    given = validate(AuditOptions, raw, "audit")
-    file, out, join = map(os.path.expanduser, (given.file, given.out, given.join))
-    given = given.model_copy(update={"join": join})
-    return AuditConfig(file, Path(out), given.overwrite, *_split(given))
+    return validate(AuditOptions, raw, "audit")
 
 
-def parse_arguments(raw: dict[str, Any]) -> tuple[ReadingOptions, AnalysisOptions, int]:
-    """Those of `rfbias.audit`, with the threads last."""
+def parse_arguments(raw: dict[str, Any]) -> _PythonArguments:
+    """Those of `rfbias.audit`."""
     for name in raw.keys() & _FILE_OPTIONS:
         hint = " The audit always splits factors by subsets; rfbias.importance has encodings."
         raise InputError(
             f"{name} says how to read a file, and does not apply to X.{hint * (name == 'encoding')}"
         )
-    given = validate(_Arguments, raw, noun="argument")
-    return *_split(given), given.threads
-
-
-def _split(options: AnalysisOptions) -> tuple[ReadingOptions, AnalysisOptions]:
-    reading, analysis = (
-        options.model_dump(include=set(model.model_fields))
-        for model in (ReadingOptions, AnalysisOptions)
-    )
-    return ReadingOptions(**reading), AnalysisOptions(**analysis)
+    return validate(_PythonArguments, raw, noun="argument")
 
 
 def option(name: str, value: object) -> str:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from rfbias.audits.config import AnalysisOptions, AuditConfig
+from rfbias.audits.config import AnalysisOptions, AuditOptions
 from rfbias.audits.source import TableSource
 from rfbias.audits.stages import STAGES
 from rfbias.errors import InputError
@@ -28,25 +28,26 @@ _READING_SECONDS_PER_CELL = 1e-6
 _BYTES_PER_CELL, _BYTES_PER_ROW = 120, 800
 
 
-def plan_audit(config: AuditConfig) -> "AuditPlan":
+def plan_audit(config: AuditOptions) -> "AuditPlan":
     """Reads a table it has not seen, so that bad input stops the run before anything is written."""
-    source, ledger = TableSource(config.file, config.reading.model_dump()), Ledger.of(config.out)
+    folder = Path(config.out)
+    source, ledger = TableSource(config.file, config.reading.model_dump()), Ledger.of(folder)
     for path in source.paths:
-        if path.resolve() in [(config.out / name).resolve() for name in ledger.files]:
+        if path.resolve() in [(folder / name).resolve() for name in ledger.files]:
             raise InputError(f"The results would replace {path.name}; choose another --out.")
-    asked = [source.checksum, source.shown_options.model_dump(), config.analysis.together]
-    stored = config.out / "cache" / f"outline-{key([_OUTLINE, asked], *_READERS)}.json"
+    asked = [source.checksum, source.shown_options.model_dump(), config.together]
+    stored = folder / "cache" / f"outline-{key([_OUTLINE, asked], *_READERS)}.json"
     try:
         outline, is_new = json.loads(stored.read_bytes()), False
     except (OSError, ValueError):
-        outline, is_new = load(_OUTLINE)(source, config.analysis.together), True
+        outline, is_new = load(_OUTLINE)(source, config.together), True
     earlier = ledger.owner
-    if earlier and not earlier.place and earlier.target == config.reading.target:
+    if earlier and not earlier.place and earlier.target == config.target:
         ledger.owner = replace(earlier, target=outline["target"])  # 0.1.0 kept it as typed
     options = config.analysis.model_copy(update={"together": outline["together"]})
-    plan = AuditPlan(config.out, source, options, Shape(**outline["shape"]), outline["data"])
+    plan = AuditPlan(folder, source, options, Shape(**outline["shape"]), outline["data"])
     due = [] if plan.report.is_done else RESULT_FILES
-    ledger.check(source.owner(config.out, outline["target"]), due, config.overwrite)
+    ledger.check(source.owner(folder, outline["target"]), due, config.overwrite)
     if is_new:
         write(stored, json.dumps(outline))
     return plan

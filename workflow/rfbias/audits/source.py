@@ -9,7 +9,7 @@ from typing import Any
 from rfbias.errors import InputError
 from rfbias.storage.keys import digest, file_digest
 from rfbias.storage.ownership import Owner
-from rfbias.tables.dataset import MAX_FILE_BYTES
+from rfbias.tables.dataset import check_file
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.table import Table
 
@@ -47,8 +47,5 @@ class TableSource:
 
     def _checksum(self) -> str:
         for path in self.paths:
-            if not path.is_file():
-                raise InputError(f"There is no file {str(path)!r}.")
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES / 1e9:.0f} GB.")
+            check_file(path)
         return ", ".join(map(file_digest, self.paths))

@@ -11,7 +11,7 @@ from rfbias.measures.catalogue import Method
 from rfbias.studies import grid_checks
 from rfbias.studies.designs.catalogue import DESIGNS
 from rfbias.studies.designs.published import Published
-from rfbias.studies.options import ENGINES, ForestOptions, Plot, StudyOptions
+from rfbias.studies.options import ENGINES, ForestOptions, StudyOptions
 from rfbias.studies.sweep import Point, Scalar, axis_lengths, sweep
 from rfbias.validation import refusal, unknown_key, validate
 
@@ -42,16 +42,7 @@ class Cell:
         return next((p for p in known if p.quantity == quantity and p.holds_for(given)), None)
 
 
-@dataclass(frozen=True)
-class Study:
-    name: str
-    seeds: int
-    overwrite: bool
-    threads: int
-    block_size: int | None
-    job_seconds: float | None
-    plot: Plot
-    design: str
+class Study(StudyOptions):
     axes: list[str]
     settings: dict[str, Any]
     """The whole resolved config as JSON data; it parses back to this study."""
@@ -79,18 +70,10 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
 
     names = options.importances + options.tests
     grid = itertools.product(designs.points, forests.points, options.encodings, names)
-    return Study(
-        name=options.name,
-        seeds=options.seeds,
-        overwrite=options.overwrite,
-        threads=options.threads,
-        block_size=options.block_size,
-        job_seconds=options.job_seconds,
-        plot=options.plot,
-        design=options.design,
-        axes=list(lengths),
-        settings=options.model_dump() | designs.settings | forests.settings,
-        cells=[_cell(options.design, *coordinates) for coordinates in grid],
+    cells = [_cell(options.design, *coordinates) for coordinates in grid]
+    settings = options.model_dump() | designs.settings | forests.settings
+    return Study.model_construct(
+        **dict(options), axes=list(lengths), settings=settings, cells=cells
     )
 
 

@@ -9,23 +9,16 @@ from rfbias.forest.columns import make_columns
 from rfbias.forest.settings import ForestSettings
 from rfbias.storage.blocks import span_of, write_block
 from rfbias.storage.keys import load
-from rfbias.studies.designs.base import simulation
 
 
 def fit_block(
-    block: Path,
-    threads: int,
-    model: str,
-    parameters: dict[str, Any],
-    draw: str,
-    method: str,
-    forest: dict[str, Any],
-    encoding: str,
+    block: Path, threads: int, design: str, method: str, encoding: str, **settings: dict[str, Any]
 ) -> None:
-    """`model`, `draw` and `method` name code, so that no catalogue is part of a block's key."""
-    design, settings, parts = load(model)(**parameters), ForestSettings(**forest), []
+    """`design` and `method` name code, so that no catalogue is part of a block's key."""
+    model, forest = load(design)(**settings["parameters"]), ForestSettings(**settings["forest"])
+    parts = []
     for seed in span_of(block):
-        data = simulation(design, load(draw), seed)
+        data = model.simulate(seed)
         columns = make_columns(data.dataset, encoding)
         parts.append(
             {
@@ -35,7 +28,7 @@ def fit_block(
                 "levels": data.levels,
                 "relevant": data.relevant,
                 "columns": np.bincount(columns.info["variable"]),
-                "value": load(method)(data.dataset, columns, settings, seed, threads),
+                "value": load(method)(data.dataset, columns, forest, seed, threads),
             }
         )
     write_block(block, {name: np.concatenate([part[name] for part in parts]) for name in parts[0]})

@@ -123,12 +123,11 @@ def _cache_name(cell: Cell) -> str:
 
 def _fit_orders(cell: Cell) -> dict[str, Any]:
     parameters = dict(cell.design)
-    design = DESIGNS[parameters.pop("design")]
+    design = DESIGNS[parameters.pop("design")].parameters
     orders = {
         "step": "rfbias.studies.fit:fit_block",
-        "model": f"{design.parameters.__module__}:{design.parameters.__name__}",
+        "design": f"{design.__module__}:{design.__name__}",
         "parameters": parameters,
-        "draw": f"{design.draw.__module__}:{design.draw.__name__}",
         "method": cell.method.function,
         "forest": {name: cell.forest[name] for name in cell.method.reads},
         "encoding": cell.encoding,

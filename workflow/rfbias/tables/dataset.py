@@ -1,6 +1,7 @@
 """The in-memory data set that simulations and users' tables both become."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 import numpy as np
@@ -68,3 +69,10 @@ def check_size(rows: int, variables: int, classes: int = 0) -> None:
     ):
         if count > limit:
             raise InputError(f"The data has {count:,} {unit}; the limit is {limit:,}.")
+
+
+def check_file(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"There is no file {path}." + (" It is a folder." * path.is_dir()))
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path.name} is over the limit of {MAX_FILE_BYTES / 1e9:g} GB.")

@@ -1,7 +1,6 @@
 """What every design takes and returns, and the draws they share."""
 
 from abc import abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -44,19 +43,19 @@ class Parameters(Options):
     def shape(self) -> Shape:
         """The size of the data, for checking and planning without simulating."""
 
+    @abstractmethod
+    def draw(self, rng: np.random.Generator) -> Draw: ...
+
+    def simulate(self, seed: int) -> Simulation:
+        size, drawn = self.shape(), self.draw(stream(seed, "data"))
+        target = Target.of(drawn.target, size.classes)
+        dataset = Dataset(drawn.names, size.kinds, drawn.values, target, drawn.groups)
+        return Simulation(dataset, np.array(size.levels, dtype=np.int64), drawn.relevant)
+
     @classmethod
     def respell(cls, raw: dict[str, Any]) -> dict[str, Any]:
         """Give keys that can be written in several ways their one spelling."""
         return raw
-
-
-def simulation(
-    parameters: Parameters, draw: Callable[[Any, np.random.Generator], Draw], seed: int
-) -> Simulation:
-    size, drawn = parameters.shape(), draw(parameters, stream(seed, "data"))
-    target = Target.of(drawn.target, size.classes)
-    dataset = Dataset(drawn.names, size.kinds, drawn.values, target, drawn.groups)
-    return Simulation(dataset, np.array(size.levels, dtype=np.int64), drawn.relevant)
 
 
 def numbered(prefix: str, count: int, first: int = 1) -> tuple[str, ...]:

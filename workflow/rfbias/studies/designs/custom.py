@@ -11,42 +11,43 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfbias.studies.designs.base import Draw, Floats, coin, equicorrelated, logistic
-from rfbias.studies.designs.custom_parameters import Custom, VariableSpec
+from rfbias.studies.designs.custom_parameters import CustomParameters, VariableSpec
 
 Codes = NDArray[np.int64]
 
 
-def custom(design: Custom, rng: np.random.Generator) -> Draw:
-    variables = design.variables
-    groups = np.arange(design.rows) * (design.subjects or design.rows) // design.rows
-    normals = _normals(rng, variables, groups)
-    values = {name: _cut(variable, normals[name]) for name, variable in variables.items()}
-    terms = {name: _term(variable, values[name]) for name, variable in variables.items()}
+class Custom(CustomParameters):
+    def draw(self, rng: np.random.Generator) -> Draw:
+        variables = self.variables
+        groups = np.arange(self.rows) * (self.subjects or self.rows) // self.rows
+        normals = _normals(rng, variables, groups)
+        values = {name: _cut(variable, normals[name]) for name, variable in variables.items()}
+        terms = {name: _term(variable, values[name]) for name, variable in variables.items()}
 
-    signal = design.subject_effect * rng.standard_normal(groups[-1] + 1)[groups]
-    relevant = {name: np.full(v.copies, v.effect != 0) for name, v in variables.items()}
-    for name, variable in variables.items():
-        signal += variable.effect * terms[name].sum(axis=0)
-    for key, effect in design.interactions.items():
-        names = key.split("*")
-        signal += effect * np.prod([terms[name][0] for name in names], axis=0)
-        for name in names:
-            relevant[name][0] |= effect != 0
-    target = _target(rng, design, signal)
+        signal = self.subject_effect * rng.standard_normal(groups[-1] + 1)[groups]
+        relevant = {name: np.full(v.copies, v.effect != 0) for name, v in variables.items()}
+        for name, variable in variables.items():
+            signal += variable.effect * terms[name].sum(axis=0)
+        for key, effect in self.interactions.items():
+            names = key.split("*")
+            signal += effect * np.prod([terms[name][0] for name in names], axis=0)
+            for name in names:
+                relevant[name][0] |= effect != 0
+        target = _target(rng, self, signal)
 
-    # Last, so that gaps hide values without changing them or the target.
-    for name, variable in variables.items():
-        if variable.missing:
-            units = _units(variable, groups)
-            gaps = rng.random((variable.copies, units[-1] + 1)) < variable.missing
-            values[name][gaps[:, units]] = np.nan
-    return Draw(
-        design.column_names(),
-        np.ascontiguousarray(np.vstack(list(values.values()))),
-        target,
-        np.concatenate(list(relevant.values())),
-        groups if design.subjects else None,
-    )
+        # Last, so that gaps hide values without changing them or the target.
+        for name, variable in variables.items():
+            if variable.missing:
+                units = _units(variable, groups)
+                gaps = rng.random((variable.copies, units[-1] + 1)) < variable.missing
+                values[name][gaps[:, units]] = np.nan
+        return Draw(
+            self.column_names(),
+            np.ascontiguousarray(np.vstack(list(values.values()))),
+            target,
+            np.concatenate(list(relevant.values())),
+            groups if self.subjects else None,
+        )
 
 
 def _units(variable: VariableSpec, groups: Codes) -> Codes:

@@ -32,7 +32,7 @@ class VariableSpec(Options):
         return numbered(f"{name}_", self.copies) if self.copies > 1 else (name,)
 
 
-class Custom(Parameters):
+class CustomParameters(Parameters):
     rows: Rows = 500
     target: Literal["binary", "multiclass", "regression"] = "binary"
     classes: int = Field(default=3, ge=3, le=MAX_CLASSES)

@@ -47,14 +47,13 @@ class LevelsStudy(Parameters):
         counts = tuple(range(self.min_levels, self.max_levels + 1))
         return _of_one_kind(self.rows, "categorical", counts, 2 if self.target == "binary" else 0)
 
-
-def levels(design: LevelsStudy, rng: np.random.Generator) -> Draw:
-    """Harris: a noise factor for each level count, and a target unrelated to all of them."""
-    values = uniform_codes(rng, design.shape().levels, design.rows)
-    binary = design.target == "binary"
-    target = coin(rng, 0.5, design.rows) if binary else rng.standard_normal(design.rows)
-    names = numbered("X", len(values), first=design.min_levels)
-    return Draw(names, values, target, np.zeros(len(values), dtype=np.bool_))
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """Harris: a noise factor for each level count, and a target unrelated to all of them."""
+        values = uniform_codes(rng, self.shape().levels, self.rows)
+        binary = self.target == "binary"
+        target = coin(rng, 0.5, self.rows) if binary else rng.standard_normal(self.rows)
+        names = numbered("X", len(values), first=self.min_levels)
+        return Draw(names, values, target, np.zeros(len(values), dtype=np.bool_))
 
 
 class Correlated(Parameters):
@@ -65,16 +64,15 @@ class Correlated(Parameters):
     def shape(self) -> Shape:
         return _of_one_kind(self.rows, "categorical", (2,) * (_NOWLING_NOISE + self.copies), 2)
 
-
-def correlated(design: Correlated, rng: np.random.Generator) -> Draw:
-    """Nowling: fair coins, and copies that take the label with probability `agreement`."""
-    target = coin(rng, 0.5, design.rows)
-    values = uniform_codes(rng, design.shape().levels, design.rows)
-    copies = values[_NOWLING_NOISE:]
-    np.copyto(copies, target, where=rng.random(copies.shape) < design.agreement)
-    names = numbered("noise_", _NOWLING_NOISE) + numbered("copy_", design.copies)
-    relevant = (np.arange(len(values)) >= _NOWLING_NOISE) & (design.agreement > 0)
-    return Draw(names, values, target, relevant)
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """Nowling: fair coins, and copies that take the label with probability `agreement`."""
+        target = coin(rng, 0.5, self.rows)
+        values = uniform_codes(rng, self.shape().levels, self.rows)
+        copies = values[_NOWLING_NOISE:]
+        np.copyto(copies, target, where=rng.random(copies.shape) < self.agreement)
+        names = numbered("noise_", _NOWLING_NOISE) + numbered("copy_", self.copies)
+        relevant = (np.arange(len(values)) >= _NOWLING_NOISE) & (self.agreement > 0)
+        return Draw(names, values, target, relevant)
 
 
 class Strobl2007(Parameters):
@@ -85,14 +83,13 @@ class Strobl2007(Parameters):
         factors = _of_one_kind(self.rows, "categorical", _STROBL_LEVELS, 2)
         return Shape(self.rows, ("numeric", *factors.kinds), (self.rows, *factors.levels), 2)
 
-
-def strobl2007(design: Strobl2007, rng: np.random.Generator) -> Draw:
-    """A normal variable and four factors; the binary X2 moves P(y=1) to 0.5 +/- `effect`."""
-    normal = rng.standard_normal(design.rows)
-    values = np.vstack([normal, uniform_codes(rng, _STROBL_LEVELS, design.rows)])
-    target = coin(rng, 0.5 + design.effect * (2 * values[1] - 1), design.rows)
-    relevant = np.array([False, design.effect > 0, False, False, False])
-    return Draw(numbered("X", len(values)), values, target, relevant)
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """A normal variable and four factors; the binary X2 moves P(y=1) to 0.5 +/- `effect`."""
+        normal = rng.standard_normal(self.rows)
+        values = np.vstack([normal, uniform_codes(rng, _STROBL_LEVELS, self.rows)])
+        target = coin(rng, 0.5 + self.effect * (2 * values[1] - 1), self.rows)
+        relevant = np.array([False, self.effect > 0, False, False, False])
+        return Draw(numbered("X", len(values)), values, target, relevant)
 
 
 class Strobl2008(Parameters):
@@ -102,15 +99,14 @@ class Strobl2008(Parameters):
     def shape(self) -> Shape:
         return _of_one_kind(self.rows, "numeric", (self.rows,) * len(_STROBL_COEFFICIENTS), 0)
 
-
-def strobl2008(design: Strobl2008, rng: np.random.Generator) -> Draw:
-    """A linear model in which X4 has no effect, but is correlated with three that have."""
-    values = rng.standard_normal((len(_STROBL_COEFFICIENTS), design.rows))
-    values[:4] = equicorrelated(rng, values[:4], design.correlation)
-    # Not a matrix product: BLAS may round differently with another number of threads.
-    signal = (_STROBL_COEFFICIENTS[:, None] * values).sum(axis=0)
-    target = signal + 0.5 * rng.standard_normal(design.rows)
-    return Draw(numbered("X", len(values)), values, target, _STROBL_COEFFICIENTS != 0)
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """A linear model in which X4 has no effect, but is correlated with three that have."""
+        values = rng.standard_normal((len(_STROBL_COEFFICIENTS), self.rows))
+        values[:4] = equicorrelated(rng, values[:4], self.correlation)
+        # Not a matrix product: BLAS may round differently with another number of threads.
+        signal = (_STROBL_COEFFICIENTS[:, None] * values).sum(axis=0)
+        target = signal + 0.5 * rng.standard_normal(self.rows)
+        return Draw(numbered("X", len(values)), values, target, _STROBL_COEFFICIENTS != 0)
 
 
 class Li2019(Parameters):
@@ -119,11 +115,12 @@ class Li2019(Parameters):
     def shape(self) -> Shape:
         return _of_one_kind(self.rows, "ordered", _LI_LEVELS, 2)
 
-
-def li2019(design: Li2019, rng: np.random.Generator) -> Draw:
-    """Xj is uniform on 0..j. Five of the first ten matter, drawn anew for each seed."""
-    chosen = rng.choice(10, size=5, replace=False)
-    values = uniform_codes(rng, _LI_LEVELS, design.rows)
-    signal = (values[chosen] / (chosen + 1)[:, None]).mean(axis=0)
-    target = coin(rng, logistic(2 * signal), design.rows)
-    return Draw(numbered("X", len(values)), values, target, np.isin(np.arange(len(values)), chosen))
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """Xj is uniform on 0..j. Five of the first ten matter, drawn anew for each seed."""
+        chosen = rng.choice(10, size=5, replace=False)
+        values = uniform_codes(rng, _LI_LEVELS, self.rows)
+        signal = (values[chosen] / (chosen + 1)[:, None]).mean(axis=0)
+        target = coin(rng, logistic(2 * signal), self.rows)
+        return Draw(
+            numbered("X", len(values)), values, target, np.isin(np.arange(len(values)), chosen)
+        )

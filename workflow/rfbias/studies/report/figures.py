@@ -9,5 +9,5 @@ from rfbias.studies.report.results import StudyResults
 def draw_figure(planned: PlannedFigure, found: StudyResults, file_format: str = "") -> bytes:
     plot = found.study.plot
     with house_style(plot.font_size):
-        figure = load(planned.kind.painter)(found, planned.cells)
+        figure = load(planned.painter)(found, planned.cells)
         return to_bytes(figure, file_format or plot.format, plot.dpi)

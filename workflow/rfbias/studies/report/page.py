@@ -27,8 +27,8 @@ def render_page(
         findings=[text for text in _findings(found) if text and text != headline],
         figures=[
             {
-                "kind": figure.kind.name,
-                "description": figure.kind.description.format(describe(figure.cells[0])),
+                "kind": figure.kind,
+                "description": describe(figure.cells[0]) if len(figure.cells) == 1 else headline,
                 "source": _embedded(figure, figures.get(name), found),
             }
             for name, figure in planned.items()

@@ -2,37 +2,28 @@
 
 import re
 from dataclasses import dataclass
+from itertools import starmap
 
 from rfbias.inference.catalogue import TESTS
 from rfbias.studies.config import Cell, Study
-from rfbias.studies.designs.catalogue import DESIGNS, FigureKind
+from rfbias.studies.designs.catalogue import DESIGNS
 
-_OVERVIEW = FigureKind(
-    "overview",
-    "rfbias.studies.report.distributions:overview_figure",
-    "Importance in every cell of the grid",
-)
-_SCORECARD = FigureKind(
-    "scorecard",
-    "rfbias.studies.report.score_figures:scorecard_figure",
-    "Each measure's scores, with intervals",
-)
-_TESTS = FigureKind(
-    "tests",
-    "rfbias.studies.report.score_figures:tests_figure",
-    "False alarms and power of each test",
-)
-_CELL = FigureKind("cell", "rfbias.studies.report.distributions:cell_figure", "Box plot: {}")
-_ONEHOT = FigureKind(
-    "onehot", "rfbias.studies.report.distributions:onehot_figure", "Summed and per column: {}"
-)
+_OVERVIEW = "rfbias.studies.report.distributions:overview_figure"
+_CELL = "rfbias.studies.report.distributions:cell_figure"
+_ONEHOT = "rfbias.studies.report.distributions:onehot_figure"
+_SCORECARD = "rfbias.studies.report.score_figures:scorecard_figure"
+_TESTS = "rfbias.studies.report.score_figures:tests_figure"
 _LONGEST_STEM = 120
 
 
 @dataclass(frozen=True)
 class PlannedFigure:
-    kind: FigureKind
+    painter: str
     cells: list[Cell]
+
+    @property
+    def kind(self) -> str:
+        return self.painter.partition(":")[2].removesuffix("_figure")
 
 
 def plan_figures(study: Study) -> dict[str, PlannedFigure]:
@@ -40,7 +31,7 @@ def plan_figures(study: Study) -> dict[str, PlannedFigure]:
     cells, design = list(study.cells), DESIGNS[study.design]
     tests = [cell for cell in cells if cell.importance in TESTS]
     whole = ((_OVERVIEW, cells), (_SCORECARD, cells), (design.figure, cells), (_TESTS, tests))
-    figures = [(kind.name, PlannedFigure(kind, shown)) for kind, shown in whole if kind and shown]
+    figures = [(one.kind, one) for one in starmap(PlannedFigure, filter(all, whole))]
     for cell in cells:
         stem = f"{cell.importance}_{cell.encoding}_{cell.setting}"
         figures.append((stem, PlannedFigure(_CELL, [cell])))

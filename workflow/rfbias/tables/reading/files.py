@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 from rfbias.errors import InputError
 from rfbias.phrases import listed
+from rfbias.tables.dataset import check_file
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.arff_files import read_arff
 from rfbias.tables.reading.delimited import read_delimited
@@ -52,8 +53,7 @@ _WORKBOOK_PARTS = {"xl/workbook.xml": "xlsx", "xl/workbook.bin": "xlsb", "conten
 
 
 def open_source(path: Path, options: ReadingOptions) -> Grid | TypedSource:
-    if not path.is_file():
-        raise InputError(f"There is no file {path}." + (" It is a folder." * path.is_dir()))
+    check_file(path)
     with _reading(path, "a file"), path.open("rb") as file:
         kind = _recognise(file)
     if kind == "zip":

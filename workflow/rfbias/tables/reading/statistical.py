@@ -5,7 +5,6 @@ from pathlib import Path
 from rfbias.tables.dataset import MAX_CELLS, MAX_ROWS, check_size
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.labels import typed_source
-from rfbias.tables.reading.limits import check_bytes
 from rfbias.tables.reading.typed import TypedSource
 
 _TRANSPORT_RECORD_BYTES = 80
@@ -21,7 +20,6 @@ _READERS = {
 def read_statistical(path: Path, kind: str, options: ReadingOptions) -> TypedSource:
     import pyreadstat
 
-    check_bytes(path.stat().st_size)
     # These files do not state their rows, so one that is cut short would pass for a smaller table.
     if kind == "SAS transport" and path.stat().st_size % _TRANSPORT_RECORD_BYTES:
         raise EOFError("it ends in the middle of a record")
