@@ -1,10 +1,12 @@
-"""Every use of a library's private interface. Each saves over a tenth of a whole command."""
+"""Every use of a library's private interface. tests/test_internals.py watches each."""
 
 import threading
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-NO_REFERENCE_COUNTS = {"_nrt": False}
-"""Numba's reference counting costs more than splitting a small node."""
+BARE_CODE = {"_nrt": False, "no_cfunc_wrapper": True}
+"""Numba's reference counting costs more than splitting a small node. C calls no kernel."""
 
 
 def load_without_compiler(dispatcher: Any) -> None:
@@ -16,6 +18,12 @@ def load_without_compiler(dispatcher: Any) -> None:
         return dispatcher._cache._load_overload(signature, context)
 
     dispatcher._cache.load_overload = load
+
+
+def wrap_compile(dispatcher: Any, wrapper: Callable[[Callable[[], object]], object]) -> None:
+    """Numba has no hook around the step in which a first call loads or compiles its code."""
+    original = dispatcher.compile
+    dispatcher.compile = lambda signature: wrapper(partial(original, signature))
 
 
 def cancel_idle_timers() -> None:

@@ -1,10 +1,11 @@
 """Variables as the forest sees them: rank codes, and the columns that an encoding makes of them."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rfbias.errors import InputError
+from rfbias.forest.arrays import Codes, Floats, Indices, Records, Words
 from rfbias.forest.machine.bits import unsigned
 from rfbias.forest.machine.compiled import kernel
 from rfbias.tables.dataset import Dataset
@@ -72,7 +73,9 @@ def _expand(info: np.ndarray, widths: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _rank_by_counting(values: Any, ranks: Any, codes: Any, distinct: Any, info: Any) -> None:
+def _rank_by_counting(
+    values: Floats, ranks: Indices, codes: Codes, distinct: Floats, info: Records
+) -> None:
     """Variables of small whole numbers, such as level codes, need no sort. Others are skipped."""
     for variable in range(len(values)):
         own, top = codes[variable], 0
@@ -96,7 +99,7 @@ def _rank_by_counting(values: Any, ranks: Any, codes: Any, distinct: Any, info: 
 
 @kernel
 def _rank_by_order(
-    values: Any, chosen: Any, orders: Any, codes: Any, distinct: Any, info: Any
+    values: Floats, chosen: Words, orders: Words, codes: Codes, distinct: Floats, info: Records
 ) -> None:
     rows = values.shape[1]
     for variable, order in zip(chosen, orders):  # noqa: B905 (Numba has no `strict`)

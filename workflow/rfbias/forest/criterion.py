@@ -4,19 +4,21 @@ A cut is one integer, the bits of its gain above its salted position, so that a 
 finds the best cut and breaks ties at random.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rfbias.forest.arrays import Lanes, Rows, Words
 from rfbias.forest.machine.bits import as_float, bits_to_float, choose, float_to_bits, unsigned
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.target import mean_of, weight_of
+from rfbias.forest.target import Classes, PackedTarget, mean_of, weight_of
+from rfbias.forest.workspace import Workspace
 
 POSITION = (1 << 22) - 1
 NO_CUT = -1
 
 
-class NodeSums(NamedTuple):
+class Totals(NamedTuple):
     total: int
     shift: int
     weight: float
@@ -28,25 +30,26 @@ class NodeSums(NamedTuple):
 
 
 @inline
-def sums_of(total: int, shift: int, min_leaf: int, prior: float) -> NodeSums:
+def totals_of(total: int, shift: int, min_leaf: int, prior: float) -> Totals:
     weight = float(weight_of(total, shift))
     balance = min_leaf * (weight - min_leaf)
-    return NodeSums(total, shift, weight, float(total >> shift), balance, prior)
+    return Totals(total, shift, weight, float(total >> shift), balance, prior)
 
 
 @inline
-def absent_levels_join_upper(lower: int, node: Any, salt: int) -> bool:
+def absent_go_upper(lower: int, totals: Totals, salt: int) -> bool:
     """Where levels that a node never saw go, blind to their name and position.
 
     In regression they join the child whose mean is nearer the tree's. With classes, a coin decides.
     """
-    if np.isnan(node.prior):
+    if np.isnan(totals.prior):
         return salt < 0
-    return mean_of(lower, node.shift) + mean_of(node.total - lower, node.shift) < 2 * node.prior
+    upper = totals.total - lower
+    return mean_of(lower, totals.shift) + mean_of(upper, totals.shift) < 2 * totals.prior
 
 
 @inline
-def as_cut(gain: Any, salted_position: Any) -> Any:
+def as_cut(gain: float | Lanes, salted_position: int | Lanes) -> int | Lanes:
     return float_to_bits(gain) & ~POSITION | salted_position & POSITION
 
 
@@ -67,15 +70,17 @@ def beats(cut: int, best: int) -> bool:
 
 
 @inline
-def highest_gain(rows: Any, node: Any, target: Any, words: Any, classes: Any) -> float:
+def highest_gain(
+    rows: Rows, totals: Totals, target: PackedTarget, words: Words, classes: Classes | None
+) -> float:
     """What no split of this node can beat; 0 if it is pure. Many classes get counted on the way."""
     if classes is not None:
         clear(classes.in_node)
         for row in rows:
             classes.in_node[classes.labels[row]] += words[row]
-        return node.weight * node.weight - sum_of_squares(classes.in_node)
+        return totals.weight * totals.weight - sum_of_squares(classes.in_node)
     if not target.is_regression:
-        return node.value * (node.weight - node.value)
+        return totals.value * (totals.weight - totals.value)
     for row in rows:
         if target.values[row] != target.values[rows[0]]:
             return np.inf
@@ -83,24 +88,26 @@ def highest_gain(rows: Any, node: Any, target: Any, words: Any, classes: Any) ->
 
 
 @inline
-def score_cuts(left: Any, salted_position: Any, node: Any) -> Any:
+def score_cuts(left: int | Lanes, salted_position: int | Lanes, totals: Totals) -> int | Lanes:
     """Two classes and regression, for one packed sum on the left or a vector of them."""
-    left_weight = as_float(weight_of(left, node.shift))
-    contrast = as_float(left >> node.shift) * node.weight - node.value * left_weight
-    sizes = left_weight * (node.weight - left_weight)
-    return choose(
-        sizes >= node.balance, as_cut(contrast * contrast / sizes, salted_position), NO_CUT
-    )
+    left_weight = as_float(weight_of(left, totals.shift))
+    contrast = as_float(left >> totals.shift) * totals.weight - totals.value * left_weight
+    sizes = left_weight * (totals.weight - left_weight)
+    cut = as_cut(contrast * contrast / sizes, salted_position)
+    return choose(sizes >= totals.balance, cut, NO_CUT)
 
 
 @inline
-def best_cut(first: int, count: int, node: Any, salt: int, work: Any, classes: Any) -> int:
+def best_cut(
+    first: int, count: int, totals: Totals, salt: int, work: Workspace, classes: Classes | None
+) -> int:
     """The best way to send entries first .. position - 1 left and all others right."""
     cells, sums = work.cells, work.sums
     best, skipped = NO_CUT, sums[unsigned(first)]
     if classes is None:
         for position in range(first + 1, count):
-            best = max(best, score_cuts(sums[unsigned(position)] - skipped, position ^ salt, node))
+            left = sums[unsigned(position)] - skipped
+            best = max(best, score_cuts(left, position ^ salt, totals))
         return best
 
     clear(classes.on_left)
@@ -110,14 +117,17 @@ def best_cut(first: int, count: int, node: Any, salt: int, work: Any, classes: A
         entry, following = unsigned(position - 1), unsigned(position)
         moved = sums[following] - sums[entry]
         left_squares, products = move_left(cells[entry], moved, left_squares, products, classes)
-        gain, allowed = class_gain(left_squares, products, squares, sums[following] - skipped, node)
+        weight = sums[following] - skipped
+        gain, allowed = class_gain(left_squares, products, squares, weight, totals)
         between_levels = (cells[entry] ^ cells[following]) >> classes.bits != 0
         best = max(best, choose(between_levels & allowed, as_cut(gain, position ^ salt), NO_CUT))
     return best
 
 
 @inline
-def move_left(cell: int, weight: int, squares: int, products: int, classes: Any) -> tuple[int, int]:
+def move_left(
+    cell: int, weight: int, squares: int, products: int, classes: Classes
+) -> tuple[int, int]:
     """Update the sums over classes of left**2 and left * in_node. A negative weight moves back."""
     label = unsigned(cell & (1 << classes.bits) - 1)
     before = classes.on_left[label]
@@ -127,25 +137,24 @@ def move_left(cell: int, weight: int, squares: int, products: int, classes: Any)
 
 @inline
 def class_gain(
-    left_squares: int, products: int, squares: int, left: int, node: Any
+    left_squares: int, products: int, squares: int, left: int, totals: Totals
 ) -> tuple[float, bool]:
     """The two-class contrast, squared and summed over the classes, and whether it is allowed."""
-    size, left_size = node.weight, float(left)
-    contrasts = (
-        left_squares * size - 2.0 * products * left_size
-    ) * size + squares * left_size * left_size
+    size, left_size = totals.weight, float(left)
+    contrasts = (left_squares * size - 2.0 * products * left_size) * size
+    contrasts += squares * left_size * left_size
     sizes = left_size * (size - left_size)
-    return abs(contrasts) / sizes, sizes >= node.balance
+    return abs(contrasts) / sizes, sizes >= totals.balance
 
 
 @inline
-def clear(array: Any) -> None:
+def clear(array: np.ndarray) -> None:
     for index in range(len(array)):
         array[index] = 0
 
 
 @inline
-def sum_of_squares(counts: Any) -> int:
+def sum_of_squares(counts: Words) -> int:
     total = 0
     for count in counts:
         total += count * count

@@ -10,10 +10,11 @@ from typing import TypeVar
 import numpy as np
 
 from rfbias.forest.columns import Columns
-from rfbias.forest.grower import Grown, Rules, Sampling, draw_samples, grow_trees
+from rfbias.forest.grower import Grown, Sampling, draw_samples, grow_trees
 from rfbias.forest.nodes import NODE
 from rfbias.forest.routing import find_leaves
 from rfbias.forest.settings import ForestSettings
+from rfbias.forest.splitter import Growth
 from rfbias.forest.target import MOST_COPIES, class_workspace, prepare_target
 from rfbias.forest.workspace import allocate
 from rfbias.streams import stream
@@ -38,9 +39,8 @@ class Forest:
         routed: bool = True,
     ) -> None:
         self.dataset, self.settings, self.trees = dataset, settings, settings.trees
-        self.sample_key, self.split_key, self.measure_key = (
-            stream(seed, "forest").integers(2**63, size=3).tolist()
-        )
+        keys = stream(seed, "forest").integers(2**63, size=3).tolist()
+        self.sample_key, self.split_key, self.measure_key = keys
         groups = np.empty(0, np.uint32) if dataset.groups is None else dataset.groups
         sizes = np.bincount(groups)
         units = len(sizes) or dataset.rows
@@ -50,7 +50,7 @@ class Forest:
         self.target = prepare_target(dataset.target, most_weight)
         has_classes = dataset.target.has_classes
         node_size = settings.node_size_for(has_classes)
-        self.rules = Rules(
+        self.growth = Growth(
             mtry=settings.mtry_for(columns, has_classes),
             leaf_rows=node_size if has_classes else 1,
             leaf_weight=max(0 if has_classes else node_size, 2 * settings.min_leaf - 1),
@@ -92,7 +92,7 @@ class Forest:
         )
         draw_samples(self.sample_key, first, self.sampling, work.deck, grown.weights)
         while not grow_trees(
-            self.split_key, first, columns, self.target, self.rules, grown, work, classes
+            self.split_key, first, columns, self.target, self.growth, grown, work, classes
         ):
             grown = grown._replace(tables=np.empty(8 * len(grown.tables), np.int64))
         return Batch(self, columns, grown._replace(nodes=grown.nodes[: grown.roots[-1]]), first)

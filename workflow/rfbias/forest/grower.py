@@ -1,26 +1,18 @@
 """Grow trees: draw a sample, then split nodes depth first."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from rfbias.forest.criterion import clear, highest_gain, sums_of
+from rfbias.forest.arrays import Codes, Indices, Node, Records, Rows, Words
+from rfbias.forest.columns import Columns
+from rfbias.forest.criterion import clear, highest_gain, totals_of
 from rfbias.forest.machine.bits import draw_card, random_below, random_word, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left, rule_of
-from rfbias.forest.splitter import split_node
-from rfbias.forest.target import mean_of, pack_rows
-
-
-class Rules(NamedTuple):
-    mtry: int
-    leaf_rows: int
-    """A node of at most this many distinct rows is a leaf."""
-    leaf_weight: int
-    """So is a node of at most this weight."""
-    min_leaf: int
-    midpoints: bool
-    """Only out-of-bag rows can tell where between two in-bag values a cut lies."""
+from rfbias.forest.splitter import Growth, split_node
+from rfbias.forest.target import Classes, PackedTarget, mean_of, pack_rows
+from rfbias.forest.workspace import Workspace
 
 
 class Sampling(NamedTuple):
@@ -43,7 +35,9 @@ class Grown(NamedTuple):
 
 
 @kernel
-def draw_samples(key: int, first_tree: int, sampling: Any, deck: Any, weights: Any) -> None:
+def draw_samples(
+    key: int, first_tree: int, sampling: Sampling, deck: Indices, weights: Indices
+) -> None:
     for tree in range(len(weights)):
         tree_key, counts = random_word(key, first_tree + tree), weights[tree]
         clear(counts)
@@ -63,8 +57,8 @@ def draw_samples(key: int, first_tree: int, sampling: Any, deck: Any, weights: A
 
 @kernel
 def grow_trees(
-    key: int, first_tree: int, columns: Any, target: Any, rules: Any, grown: Any, work: Any,
-    classes: Any,
+    key: int, first_tree: int, columns: Columns, target: PackedTarget, growth: Growth, grown: Grown,
+    work: Workspace, classes: Classes | None,
 ) -> bool:  # fmt: skip
     """Fill `grown` for its weights. Returns False if its tables ran out of room."""
     nodes, tables, pending = grown.nodes, grown.tables, work.pending
@@ -85,12 +79,14 @@ def grow_trees(
             if table_end + 4 * len(own) > len(tables):
                 return False
             node.table_start, node_key = table_end, random_word(tree_key, index - root)
-            sums = sums_of(node.total, target.shift, rules.min_leaf, prior)
-            ceiling = _room_to_gain(own, sums, target, rules, work.words, classes)
+            totals = totals_of(node.total, target.shift, growth.min_leaf, prior)
+            if len(own) <= growth.leaf_rows or totals.weight <= growth.leaf_weight:
+                continue
+            ceiling = highest_gain(own, totals, target, work.words, classes)
             if ceiling == 0:
                 continue
             left = split_node(
-                node, own, sums, ceiling, node_key, columns, rules, tables, work, classes
+                node, own, totals, ceiling, node_key, columns, growth, tables, work, classes
             )
             if left:
                 node.gain *= target.gain_unit * step * step
@@ -103,15 +99,7 @@ def grow_trees(
 
 
 @inline
-def _room_to_gain(rows: Any, sums: Any, target: Any, rules: Any, words: Any, classes: Any) -> float:
-    """0 for a node that is pure or too small to split."""
-    if len(rows) <= rules.leaf_rows or sums.weight <= rules.leaf_weight:
-        return 0.0
-    return highest_gain(rows, sums, target, words, classes)
-
-
-@inline
-def _add_children(nodes: Any, parent: int, first: int, rows_left: int, left: int) -> None:
+def _add_children(nodes: Records, parent: int, first: int, rows_left: int, left: int) -> None:
     node = nodes[parent]
     node.left, middle = first, node.start + rows_left
     _start_leaf(nodes[unsigned(first)], parent, node.start, middle, left)
@@ -119,7 +107,7 @@ def _add_children(nodes: Any, parent: int, first: int, rows_left: int, left: int
 
 
 @inline
-def _in_bag_first(weights: Any, rows: Any) -> int:
+def _in_bag_first(weights: Indices, rows: Rows) -> int:
     in_bag = 0
     for row in range(len(rows)):
         # Written at both ends; the end that does not advance is overwritten later.
@@ -129,14 +117,14 @@ def _in_bag_first(weights: Any, rows: Any) -> int:
 
 
 @inline
-def _start_leaf(node: Any, parent: int, start: int, stop: int, total: int) -> None:
+def _start_leaf(node: Node, parent: int, start: int, stop: int, total: int) -> None:
     node.parent, node.start, node.stop, node.total = parent, start, stop, total
     node.mask = node.low = node.span = node.variable = node.left = node.table_size = 0
     node.gain = 0.0
 
 
 @inline
-def _partition(rows: Any, all_codes: Any, node: Any, tables: Any) -> int:
+def _partition(rows: Rows, all_codes: Codes, node: Node, tables: Words) -> int:
     """Swap the rows that go left to the front, without a branch, and count them."""
     on_left, rule, codes = 0, rule_of(node), all_codes[node.variable]
     for position in range(len(rows)):
@@ -148,6 +136,6 @@ def _partition(rows: Any, all_codes: Any, node: Any, tables: Any) -> int:
 
 
 @inline
-def _new_deck(deck: Any, size: int) -> None:
+def _new_deck(deck: Indices, size: int) -> None:
     for card in range(size):
         deck[card] = card

@@ -4,42 +4,33 @@ Cuts are scored without a branch, so the CPU works on several columns at once. O
 node's rows fills a histogram for each of up to eight columns.
 """
 
-from typing import Any
-
-from numba.np.unsafe.ndarray import to_fixed_tuple
-
+from rfbias.forest.arrays import Codes, Column, Floats, Lanes, Node, Rows, Words
 from rfbias.forest.columns import INDICATOR, SUBSET
-from rfbias.forest.criterion import NO_CUT, absent_levels_join_upper, position_of, score_cuts
+from rfbias.forest.criterion import NO_CUT, Totals, absent_go_upper, position_of, score_cuts
+from rfbias.forest.machine import vectors
 from rfbias.forest.machine.bits import as_float, choose, lowest_bit, signed, unsigned
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.machine.vectors import (
-    WIDTH,
-    as_mask,
-    lane_numbers,
-    largest,
-    load,
-    running_sums,
-    store,
-)
+from rfbias.forest.machine.vectors import WIDTH, as_mask, lane_numbers, largest, load, store
 from rfbias.forest.nodes import set_cut, set_indicator, set_mask
-from rfbias.forest.target import weight_of
-from rfbias.forest.workspace import SLOTS
+from rfbias.forest.target import Classes, weight_of
+from rfbias.forest.workspace import SLOTS, Narrow
 
 _TIE_STEP = 2.0**-48
 """Parts equal means, yet stays below the least difference between two shares."""
 
 
 @inline
-def is_narrow(column: Any, classes: Any) -> bool:
+def is_narrow(column: Column, classes: Classes | None) -> bool:
     if classes is None:
         return column.levels <= WIDTH
     return False
 
 
 @inline
-def fill_histograms(codes: Any, slots: int, rows: Any, words: Any, narrow: Any) -> None:
+def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, narrow: Narrow) -> None:
     # Read once: in the loop, each load would wait for the histogram stores before it.
-    variables = to_fixed_tuple(narrow.variables, SLOTS)
+    of = narrow.variables
+    variables = of[0], of[1], of[2], of[3], of[4], of[5], of[6], of[7]
     for row in rows:
         word = words[row]
         # A constant bound lets the compiler unroll this loop.
@@ -50,33 +41,33 @@ def fill_histograms(codes: Any, slots: int, rows: Any, words: Any, narrow: Any) 
 
 
 @inline
-def best_narrow_cut(column: Any, slot: int, node: Any, salt: int, narrow: Any) -> int:
+def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, narrow: Narrow) -> int:
     """Empties the histogram. Position i cuts after code i; WIDTH + i, less missing values."""
     histogram, lefts = narrow.histograms[unsigned(slot * WIDTH) :], narrow.lefts[unsigned(slot)]
     if column.kind == INDICATOR:
         lefts[0] = inside = histogram[column.level]
         store(histogram, 0)
-        return score_cuts(inside, salt, node)
+        return score_cuts(inside, salt, totals)
 
     words, codes = load(histogram), lane_numbers()
     narrow.occupied[unsigned(slot)] = occupied = as_mask(words != 0)
     if column.kind == SUBSET:
-        means = as_float(words >> node.shift) / as_float(weight_of(words, node.shift))
+        means = as_float(words >> totals.shift) / as_float(weight_of(words, totals.shift))
         keys = means + as_float((codes ^ salt) & WIDTH - 1) * _TIE_STEP
         left = _sums_up_to(keys, histogram, occupied, narrow.keys)
     else:
-        left = running_sums(words)
+        left = vectors.running_sums(words)
     store(histogram, 0)
     store(lefts, left)
-    cut = largest(choose(words != 0, score_cuts(left, codes ^ salt, node), NO_CUT))
+    cut = largest(choose(words != 0, score_cuts(left, codes ^ salt, totals), NO_CUT))
     if column.has_missing and column.kind != SUBSET and occupied & 1:
-        cuts = score_cuts(left - lefts[0], (codes + WIDTH) ^ salt, node)
-        cut = max(cut, largest(choose((words != 0) & (left != node.total), cuts, NO_CUT)))
+        cuts = score_cuts(left - lefts[0], (codes + WIDTH) ^ salt, totals)
+        cut = max(cut, largest(choose((words != 0) & (left != totals.total), cuts, NO_CUT)))
     return cut
 
 
 @inline
-def _sums_up_to(keys: Any, histogram: Any, occupied: int, spilled: Any) -> Any:
+def _sums_up_to(keys: Lanes, histogram: Words, occupied: int, spilled: Floats) -> Lanes:
     """For each level, the sum over those whose key is no greater: running sums, without a sort."""
     store(spilled, keys)
     sums = lane_numbers() & 0
@@ -89,20 +80,20 @@ def _sums_up_to(keys: Any, histogram: Any, occupied: int, spilled: Any) -> Any:
 
 @inline
 def write_narrow_rule(
-    rule: Any, column: Any, slot: int, cut: int, node: Any, salt: int, narrow: Any
+    node: Node, column: Column, slot: int, cut: int, totals: Totals, salt: int, narrow: Narrow
 ) -> tuple[int, int]:
     """Returns the left child's total, and the first code to the right of a cut (else 0)."""
     lefts, occupied = narrow.lefts[unsigned(slot)], narrow.occupied[unsigned(slot)]
     if column.kind == INDICATOR:
-        set_indicator(rule, column)
+        set_indicator(node, column)
         return lefts[0], 0
     position = position_of(cut, salt)
     code, missing_right = position % WIDTH, position >= WIDTH
     left = lefts[unsigned(code)] - missing_right * lefts[0]
     if column.kind == SUBSET:
-        members = as_mask(weight_of(left, node.shift) >= weight_of(load(lefts), node.shift))
-        list_lower = absent_levels_join_upper(left, node, salt)
-        set_mask(rule, column, occupied & choose(list_lower, members, ~members))
-        return choose(list_lower, left, node.total - left), 0
-    set_cut(rule, column, code, occupied & 1 != 0, missing_right, left, node, salt)
+        members = as_mask(weight_of(left, totals.shift) >= weight_of(load(lefts), totals.shift))
+        list_lower = absent_go_upper(left, totals, salt)
+        set_mask(node, column, occupied & choose(list_lower, members, ~members))
+        return choose(list_lower, left, totals.total - left), 0
+    set_cut(node, column, code, occupied & 1 != 0, missing_right, left, totals, salt)
     return left, signed(lowest_bit(occupied & -2 << code))

@@ -6,10 +6,12 @@ to 64 levels narrows the mask; a larger subset has a table. Levels that the node
 are not in its subset, so they go right.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rfbias.forest.arrays import Column, Indices, Node, Words
+from rfbias.forest.criterion import Totals
 from rfbias.forest.machine.bits import bit_length, choose, signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.target import weight_of
@@ -46,19 +48,19 @@ class Rule(NamedTuple):
 
 
 @inline
-def rule_of(node: Any) -> Rule:
+def rule_of(node: Node) -> Rule:
     return Rule(node.mask, node.low, node.span, node.table_start, node.table_size)
 
 
 @inline
-def goes_left(node: Any, code: int, tables: Any) -> int:
+def goes_left(node: Node | Rule, code: int, tables: Words) -> int:
     if node.table_size:
         return tables[table_slot(node, code, tables)] >> (code & 31) & 1
     return (unsigned(signed(code) - node.low) <= node.span) & node.mask >> (code & 63)
 
 
 @inline
-def table_slot(node: Any, code: int, tables: Any) -> int:
+def table_slot(node: Node | Rule, code: int, tables: Words) -> int:
     """Open addressing over blocks of 32 levels: a slot holds (block + 1) << 32 | their bits."""
     block = probe = signed(code >> 5)
     while True:
@@ -70,34 +72,34 @@ def table_slot(node: Any, code: int, tables: Any) -> int:
 
 
 @inline
-def _set(node: Any, column: Any, low: int, span: int, mask: int) -> None:
+def _set(node: Node, column: Column, low: int, span: int, mask: int) -> None:
     node.variable, node.low, node.span, node.mask = column.variable, low, span, mask
     node.table_size = 0
 
 
 @inline
-def set_indicator(node: Any, column: Any) -> None:
+def set_indicator(node: Node, column: Column) -> None:
     _set(node, column, column.level, 0, -1)
 
 
 @inline
-def set_mask(node: Any, column: Any, mask: int) -> None:
+def set_mask(node: Node, column: Column, mask: int) -> None:
     _set(node, column, 0, EVERY_CODE, mask)
 
 
 @inline
 def set_cut(
-    node: Any, column: Any, last_code: int, has_lowest: bool, missing_right: bool, left: int,
-    sums: Any, salt: int,
+    node: Node, column: Column, last_code: int, has_lowest: bool, missing_right: bool, left: int,
+    totals: Totals, salt: int,
 ) -> None:  # fmt: skip
     """If the node holds no missing value (code 0), any that come later follow the majority."""
-    lighter_left = 2 * weight_of(left, sums.shift) + (salt < 0) <= sums.weight
+    lighter_left = 2 * weight_of(left, totals.shift) + (salt < 0) <= totals.weight
     low = column.has_missing & choose(has_lowest, missing_right, lighter_left)
     _set(node, column, low, last_code - low, -1)
 
 
 @inline
-def set_subset(node: Any, column: Any, cells: Any, class_bits: int, tables: Any) -> None:
+def set_subset(node: Node, column: Column, cells: Indices, class_bits: int, tables: Words) -> None:
     mask = 0
     for cell in cells:
         mask |= 1 << (cell >> class_bits & 63)

@@ -1,29 +1,31 @@
 """Order a factor's levels within a node, so that the best subset is a cut like any other."""
 
-from typing import Any
-
-from rfbias.forest.criterion import class_gain, clear, move_left, sum_of_squares
+from rfbias.forest.arrays import Indices, Words
+from rfbias.forest.criterion import Totals, class_gain, clear, move_left, sum_of_squares
 from rfbias.forest.machine.bits import lowest_bit, random_below, random_word, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.sorting import SHORT_KEY_BITS
-from rfbias.forest.target import mean_of
+from rfbias.forest.target import Classes, mean_of
+from rfbias.forest.workspace import Workspace
 
 EXACT_LEVELS = 10
 POWER_STEPS = 8
 
 
 @inline
-def key_levels(count: int, node: Any, salt: int, work: Any, classes: Any) -> None:
+def key_levels(
+    count: int, totals: Totals, salt: int, work: Workspace, classes: Classes | None
+) -> None:
     """Give each entry the sort key of its level."""
     if classes is None:
         for entry in range(count):
-            work.scores[entry] = mean_of(work.sums[entry + 1] - work.sums[entry], node.shift)
+            work.scores[entry] = mean_of(work.sums[entry + 1] - work.sums[entry], totals.shift)
     else:
         levels = _find_levels(work.cells, count, classes.bits, work.spare)
         if levels <= EXACT_LEVELS:
-            _score_by_best_subset(levels, node, salt, work, classes)
+            _score_by_best_subset(levels, totals, salt, work, classes)
         else:
-            _score_by_first_component(levels, node, salt, work, classes)
+            _score_by_first_component(levels, totals, salt, work, classes)
     lowest = highest = work.scores[0]
     for entry in range(count):
         lowest, highest = min(lowest, work.scores[entry]), max(highest, work.scores[entry])
@@ -33,7 +35,7 @@ def key_levels(count: int, node: Any, salt: int, work: Any, classes: Any) -> Non
 
 
 @inline
-def reorder(count: int, cells: Any, sums: Any, order: Any, spare: Any) -> None:
+def reorder(count: int, cells: Indices, sums: Words, order: Indices, spare: Words) -> None:
     for entry in range(count):
         spare[2 * entry] = cells[entry]
         spare[2 * entry + 1] = sums[entry + 1] - sums[entry]
@@ -45,7 +47,7 @@ def reorder(count: int, cells: Any, sums: Any, order: Any, spare: Any) -> None:
 
 
 @inline
-def _find_levels(cells: Any, count: int, bits: int, starts: Any) -> int:
+def _find_levels(cells: Indices, count: int, bits: int, starts: Words) -> int:
     """With many classes, the i-th level present owns entries starts[i] .. starts[i + 1] - 1."""
     starts[0], levels = 0, 1
     for entry in range(1, count):
@@ -56,7 +58,9 @@ def _find_levels(cells: Any, count: int, bits: int, starts: Any) -> int:
 
 
 @inline
-def _score_by_best_subset(levels: int, node: Any, salt: int, work: Any, classes: Any) -> None:
+def _score_by_best_subset(
+    levels: int, totals: Totals, salt: int, work: Workspace, classes: Classes
+) -> None:
     """Try every subset in Gray-code order, which moves one level a step. Ties go at random."""
     starts, sums = work.spare, work.sums
     clear(classes.on_left)
@@ -73,7 +77,7 @@ def _score_by_best_subset(levels: int, node: Any, salt: int, work: Any, classes:
             left_squares, products = move_left(
                 work.cells[unsigned(entry)], moved, left_squares, products, classes
             )
-        gain, allowed = class_gain(left_squares, products, squares, left, node)
+        gain, allowed = class_gain(left_squares, products, squares, left, totals)
         if gain >= best_gain and allowed:
             best_gain, ties = gain, ties * (gain == best_gain) + 1
             if random_below(salt, step, ties) == 0:
@@ -86,7 +90,9 @@ def _score_by_best_subset(levels: int, node: Any, salt: int, work: Any, classes:
 
 
 @inline
-def _score_by_first_component(levels: int, node: Any, salt: int, work: Any, classes: Any) -> None:
+def _score_by_first_component(
+    levels: int, totals: Totals, salt: int, work: Workspace, classes: Classes
+) -> None:
     """Project each level's class shares on their first principal axis, by power iteration."""
     starts, sums, axis, next_axis = work.spare, work.sums, classes.axis, classes.next_axis
     label_mask = (1 << classes.bits) - 1
@@ -98,7 +104,7 @@ def _score_by_first_component(levels: int, node: Any, salt: int, work: Any, clas
             size += abs(next_axis[label])
         for label in range(len(axis)):
             axis[label], next_axis[label] = next_axis[label] / max(size, 1e-300), 0.0
-            centre += axis[label] * classes.in_node[label] / node.weight
+            centre += axis[label] * classes.in_node[label] / totals.weight
         for level in range(levels):
             start, stop = unsigned(starts[level]), unsigned(starts[level + 1])
             score = 0.0

@@ -1,9 +1,8 @@
 """Send rows down grown trees."""
 
-from typing import Any
-
 import numpy as np
 
+from rfbias.forest.arrays import Codes, Indices, Records, Words
 from rfbias.forest.grower import Grown
 from rfbias.forest.machine.bits import choose, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
@@ -21,12 +20,14 @@ def find_leaves(codes: np.ndarray, grown: Grown) -> np.ndarray:
 
 
 @inline
-def in_bag_count(grown: Any, tree: int) -> int:
+def in_bag_count(grown: Grown, tree: int) -> int:
     return grown.nodes[grown.roots[tree]].stop
 
 
 @inline
-def descend(walkers: Any, count: int, moving: Any, nodes: Any, codes: Any, tables: Any) -> None:
+def descend(
+    walkers: Records, count: int, moving: Indices, nodes: Records, codes: Codes, tables: Words
+) -> None:
     """Take walkers[:count] to their leaves in step, so that no one waits on its own loads."""
     still = 0
     for index in range(count):
@@ -46,7 +47,9 @@ def descend(walkers: Any, count: int, moving: Any, nodes: Any, codes: Any, table
 
 
 @kernel
-def _find_leaves(codes: Any, grown: Any, walkers: Any, moving: Any, leaves: Any) -> None:
+def _find_leaves(
+    codes: Codes, grown: Grown, walkers: Records, moving: Indices, leaves: Indices
+) -> None:
     for tree in range(len(leaves)):
         root, unseen = grown.roots[tree], grown.rows[tree, in_bag_count(grown, tree) :]
         for index in range(root, grown.roots[tree + 1]):

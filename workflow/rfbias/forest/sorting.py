@@ -1,7 +1,6 @@
 """A stable sort of small integers without unpredictable branches."""
 
-from typing import Any
-
+from rfbias.forest.arrays import Indices, Words
 from rfbias.forest.machine.bits import LANES, bit_length, count_below, signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.workspace import RADIX_BITS
@@ -11,7 +10,9 @@ SHORT_KEY_BITS = 31 - POSITION_BITS
 
 
 @inline
-def sort_keys(keys: Any, count: int, bits: int, order: Any, sorting: Any, buckets: Any) -> None:
+def sort_keys(
+    keys: Indices, count: int, bits: int, order: Indices, sorting: Words, buckets: Indices
+) -> None:
     """Fill `order` with the positions of keys[:count], ascending. `keys` is overwritten."""
     if count <= 1 << POSITION_BITS and bits <= SHORT_KEY_BITS:
         _sort_by_counting_smaller(keys, count, order)
@@ -20,7 +21,7 @@ def sort_keys(keys: Any, count: int, bits: int, order: Any, sorting: Any, bucket
 
 
 @inline
-def _sort_by_counting_smaller(keys: Any, count: int, order: Any) -> None:
+def _sort_by_counting_smaller(keys: Indices, count: int, order: Indices) -> None:
     for position in range(count):
         keys[position] = keys[position] << POSITION_BITS | position
     for lane in range(LANES):
@@ -35,7 +36,9 @@ def _sort_by_counting_smaller(keys: Any, count: int, order: Any) -> None:
 
 
 @inline
-def _sort_by_radix(keys: Any, count: int, bits: int, order: Any, items: Any, buckets: Any) -> None:
+def _sort_by_radix(
+    keys: Indices, count: int, bits: int, order: Indices, items: Words, buckets: Indices
+) -> None:
     passes = (bits - 1) // min(bit_length(count), RADIX_BITS) + 1
     width = (bits - 1) // passes + 1
     digit = (1 << width) - 1

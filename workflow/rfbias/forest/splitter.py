@@ -1,25 +1,39 @@
 """Draw a node's candidate columns, and keep the best split among them."""
 
-from typing import Any
+from typing import NamedTuple
 
-from rfbias.forest.criterion import NO_CUT, as_cut, beats, gain_of
+from rfbias.forest.arrays import Floats, Node, Rows, Words
+from rfbias.forest.columns import Columns
+from rfbias.forest.criterion import NO_CUT, Totals, as_cut, beats, gain_of
 from rfbias.forest.machine.bits import choose, draw_card, signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.narrow import best_narrow_cut, fill_histograms, is_narrow, write_narrow_rule
+from rfbias.forest.target import Classes
 from rfbias.forest.wide import best_wide_cut, write_wide_rule
-from rfbias.forest.workspace import SLOTS
+from rfbias.forest.workspace import SLOTS, Workspace
+
+
+class Growth(NamedTuple):
+    mtry: int
+    leaf_rows: int
+    """A node of at most this many distinct rows is a leaf."""
+    leaf_weight: int
+    """So is a node of at most this weight."""
+    min_leaf: int
+    midpoints: bool
+    """Only out-of-bag rows can tell where between two in-bag values a cut lies."""
 
 
 @inline
 def split_node(
-    rule: Any, rows: Any, node: Any, ceiling: float, key: int, columns: Any, rules: Any,
-    tables: Any, work: Any, classes: Any,
+    node: Node, rows: Rows, totals: Totals, ceiling: float, key: int, columns: Columns,
+    growth: Growth, tables: Words, work: Workspace, classes: Classes | None,
 ) -> int:  # fmt: skip
     """Write the rule and gain. Returns the left child's total, or 0 if nothing drawn can split."""
     salt = key  # as random as any word drawn from it
     best, left, next_code = NO_CUT, 0, 0
-    for first in range(0, rules.mtry, SLOTS):
-        last = min(first + SLOTS, rules.mtry)
+    for first in range(0, growth.mtry, SLOTS):
+        last = min(first + SLOTS, growth.mtry)
         slots = _draw_columns(first, last, key, columns, work, classes)
         if slots:
             fill_histograms(columns.codes, slots, rows, work.words, work.narrow)
@@ -27,35 +41,37 @@ def split_node(
         for draw in range(first, last):
             column = columns.info[work.deck[unsigned(draw)]]
             if is_narrow(column, classes):
-                cut = best_narrow_cut(column, slot, node, salt, work.narrow)
+                cut = best_narrow_cut(column, slot, totals, salt, work.narrow)
                 wins = beats(cut, best)
                 best, narrow_draw = choose(wins, cut, best), choose(wins, draw, narrow_draw)
                 narrow_slot, slot = choose(wins, slot, narrow_slot), slot + 1
             elif best < as_cut(ceiling, 0):
                 codes = columns.codes[column.variable]
-                found = best_wide_cut(codes, column, rows, node, salt, work, classes)
+                found = best_wide_cut(codes, column, rows, totals, salt, work, classes)
                 # The next wide column overwrites these entries, so the rule cannot wait.
                 if beats(found[0], best):
                     best, narrow_draw = found[0], -1
                     left, next_code = write_wide_rule(
-                        rule, column, found, node, salt, tables, work, classes
+                        node, column, found, totals, salt, tables, work, classes
                     )
         if narrow_draw >= 0:
             column = columns.info[work.deck[unsigned(narrow_draw)]]
             left, next_code = write_narrow_rule(
-                rule, column, narrow_slot, best, node, salt, work.narrow
+                node, column, narrow_slot, best, totals, salt, work.narrow
             )
         if best >= as_cut(ceiling, 0):
             break
     if left:
-        rule.gain = gain_of(best) / node.weight
-        if rules.midpoints and next_code:
-            _move_cut_to_midpoint(rule, next_code, columns.values[rule.variable])
+        node.gain = gain_of(best) / totals.weight
+        if growth.midpoints and next_code:
+            _move_cut_to_midpoint(node, next_code, columns.values[node.variable])
     return left
 
 
 @inline
-def _draw_columns(first: int, last: int, key: int, columns: Any, work: Any, classes: Any) -> int:
+def _draw_columns(
+    first: int, last: int, key: int, columns: Columns, work: Workspace, classes: Classes | None
+) -> int:
     """Deal deck[first:last], give each narrow column a slot, and count those."""
     slots = 0
     for draw in range(first, last):
@@ -66,12 +82,12 @@ def _draw_columns(first: int, last: int, key: int, columns: Any, work: Any, clas
 
 
 @inline
-def _move_cut_to_midpoint(rule: Any, next_code: int, values: Any) -> None:
+def _move_cut_to_midpoint(node: Node, next_code: int, values: Floats) -> None:
     """Share out the values that lie between the node's two neighbours of the cut."""
-    below, above = signed(rule.low + rule.span), next_code
+    below, above = signed(node.low + node.span), next_code
     midpoint = values[below] / 2 + values[above] / 2
     while above - below > 1:
         middle = below + above >> 1
         within = values[unsigned(middle)] <= midpoint
         below, above = choose(within, middle, below), choose(within, above, middle)
-    rule.span = below - rule.low
+    node.span = below - node.low

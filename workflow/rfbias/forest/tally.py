@@ -1,31 +1,32 @@
 """Turn a node's rows into entries (see Workspace) for one column, in the cheapest of three ways."""
 
-from typing import Any
-
+from rfbias.forest.arrays import Codes, Column, Indices, Rows, Words
 from rfbias.forest.columns import INDICATOR
 from rfbias.forest.machine.bits import bit_length, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.sorting import sort_keys
-from rfbias.forest.target import cell_of, class_bits
-from rfbias.forest.workspace import CELLS_PER_ROW, SPARE_CELLS
+from rfbias.forest.target import Classes, cell_of, class_bits
+from rfbias.forest.workspace import CELLS_PER_ROW, SPARE_CELLS, Workspace
 
 
 @inline
-def tally(codes: Any, column: Any, rows: Any, total: int, work: Any, classes: Any) -> int:
+def tally(
+    codes: Codes, column: Column, rows: Rows, total: int, work: Workspace, classes: Classes | None
+) -> int:
     """Returns the number of entries. An indicator's own level comes first, as code 0."""
     if column.kind == INDICATOR:
         return _tally_indicator(codes, column.level, rows, total, work, classes)
-    cells = column.levels << class_bits(classes)
-    if cells > CELLS_PER_ROW * len(rows) + SPARE_CELLS:
-        return _tally_by_sorting(codes, bit_length(cells - 1), rows, work, classes)
+    size = column.levels << class_bits(classes)
+    if size > CELLS_PER_ROW * len(rows) + SPARE_CELLS:
+        return _tally_by_sorting(codes, bit_length(size - 1), rows, work, classes)
     histogram, words = work.histogram, work.words
     for row in rows:
         histogram[cell_of(codes[row], row, classes)] += words[row]
-    return _drain(cells, histogram, work.cells, work.sums)
+    return _drain(size, histogram, work.cells, work.sums)
 
 
 @inline
-def _drain(size: int, histogram: Any, cells: Any, sums: Any) -> int:
+def _drain(size: int, histogram: Words, cells: Indices, sums: Words) -> int:
     count = running = 0
     for cell in range(size):
         word = histogram[cell]
@@ -38,7 +39,9 @@ def _drain(size: int, histogram: Any, cells: Any, sums: Any) -> int:
 
 
 @inline
-def _tally_indicator(codes: Any, level: int, rows: Any, total: int, work: Any, classes: Any) -> int:
+def _tally_indicator(
+    codes: Codes, level: int, rows: Rows, total: int, work: Workspace, classes: Classes | None
+) -> int:
     if classes is not None:
         for row in rows:
             work.histogram[cell_of(codes[row] != level, row, classes)] += work.words[row]
@@ -52,7 +55,9 @@ def _tally_indicator(codes: Any, level: int, rows: Any, total: int, work: Any, c
 
 
 @inline
-def _tally_by_sorting(codes: Any, bits: int, rows: Any, work: Any, classes: Any) -> int:
+def _tally_by_sorting(
+    codes: Codes, bits: int, rows: Rows, work: Workspace, classes: Classes | None
+) -> int:
     for position in range(len(rows)):
         work.keys[position] = cell_of(codes[rows[position]], rows[position], classes)
     sort_keys(work.keys, len(rows), bits, work.order, work.sorting, work.buckets)
@@ -68,7 +73,7 @@ def _tally_by_sorting(codes: Any, bits: int, rows: Any, work: Any, classes: Any)
 
 
 @inline
-def _merge_repeats(count: int, cells: Any, sums: Any) -> int:
+def _merge_repeats(count: int, cells: Indices, sums: Words) -> int:
     """A pass of its own: stores to places that hang on slow loads would stall the one above."""
     last, previous = 0, cells[0]
     for entry in range(1, count):

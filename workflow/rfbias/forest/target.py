@@ -8,10 +8,11 @@ Integer sums do not depend on their order, and equal gains come out exactly equa
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rfbias.forest.arrays import Indices, Words
 from rfbias.forest.machine.bits import signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.tables.target import Target
@@ -58,7 +59,7 @@ def class_workspace(target: Target) -> Classes | None:
 
 
 @inline
-def pack_rows(target: Any, weights: Any, words: Any) -> tuple[int, float]:
+def pack_rows(target: PackedTarget, weights: Indices, words: Words) -> tuple[int, float]:
     """Fill one tree's words. Returns their total, and the step that its values are rounded to."""
     step = 1.0
     if target.is_regression:
@@ -86,7 +87,7 @@ def mean_of(word: int, shift: int) -> float:
 
 
 @inline
-def cell_of(code: int, row: int, classes: Any) -> int:
+def cell_of(code: int, row: int, classes: Classes | None) -> int:
     """What rows are tallied by: their code, and with many classes their label below it."""
     if classes is None:
         return unsigned(code)
@@ -94,7 +95,7 @@ def cell_of(code: int, row: int, classes: Any) -> int:
 
 
 @inline
-def class_bits(classes: Any) -> int:
+def class_bits(classes: Classes | None) -> int:
     if classes is None:
         return 0
     return classes.bits

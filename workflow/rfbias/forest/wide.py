@@ -1,29 +1,30 @@
 """Columns of any number of codes, for any target: tally the node's entries, order them, cut."""
 
-from typing import Any
-
+from rfbias.forest.arrays import Codes, Column, Node, Rows, Words
 from rfbias.forest.columns import INDICATOR, SUBSET
-from rfbias.forest.criterion import NO_CUT, absent_levels_join_upper, best_cut, position_of
+from rfbias.forest.criterion import NO_CUT, Totals, absent_go_upper, best_cut, position_of
 from rfbias.forest.machine.bits import choose, signed
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.nodes import set_cut, set_indicator, set_subset
 from rfbias.forest.ordering import key_levels, reorder
 from rfbias.forest.sorting import SHORT_KEY_BITS, sort_keys
 from rfbias.forest.tally import tally
-from rfbias.forest.target import class_bits
+from rfbias.forest.target import Classes, class_bits
+from rfbias.forest.workspace import Workspace
 
 
 @inline
 def best_wide_cut(
-    codes: Any, column: Any, rows: Any, node: Any, salt: int, work: Any, classes: Any
-) -> tuple[int, int, int]:
+    codes: Codes, column: Column, rows: Rows, totals: Totals, salt: int, work: Workspace,
+    classes: Classes | None,
+) -> tuple[int, int, int]:  # fmt: skip
     """Returns the cut, and the range of the entries that it was chosen among."""
-    count = tally(codes, column, rows, node.total, work, classes)
+    count = tally(codes, column, rows, totals.total, work, classes)
     if count < 2:
         return NO_CUT, 0, count
     missing = 0
     if column.kind == SUBSET:
-        key_levels(count, node, salt, work, classes)
+        key_levels(count, totals, salt, work, classes)
         sort_keys(work.keys, count, SHORT_KEY_BITS, work.order, work.sorting, work.buckets)
         reorder(count, work.cells, work.sums, work.order, work.spare)
     elif column.has_missing and column.kind != INDICATOR:
@@ -33,7 +34,7 @@ def best_wide_cut(
     # Missing values sort first, so they go left. A second pass skips them, to the right.
     best, best_first = NO_CUT, 0
     for attempt in range(1 + (missing > 0)):
-        cut = best_cut(attempt * missing, count, node, salt, work, classes)
+        cut = best_cut(attempt * missing, count, totals, salt, work, classes)
         # On an equal gain at the same position, a bit of the salt decides.
         if cut > best or (cut == best and salt >> 32 & 1):
             best, best_first = cut, attempt * missing
@@ -42,20 +43,21 @@ def best_wide_cut(
 
 @inline
 def write_wide_rule(
-    rule: Any, column: Any, found: Any, node: Any, salt: int, tables: Any, work: Any, classes: Any
-) -> tuple[int, int]:
+    node: Node, column: Column, found: tuple[int, int, int], totals: Totals, salt: int,
+    tables: Words, work: Workspace, classes: Classes | None,
+) -> tuple[int, int]:  # fmt: skip
     """Returns the left child's total, and the first code to the right of a cut (else 0)."""
     cut, first, count = found
     position, bits = position_of(cut, salt), class_bits(classes)
     left = work.sums[position] - work.sums[first]
     if column.kind == INDICATOR:
-        set_indicator(rule, column)
+        set_indicator(node, column)
         return left, 0
     if column.kind == SUBSET:
-        list_lower = absent_levels_join_upper(left, node, salt)
+        list_lower = absent_go_upper(left, totals, salt)
         start, stop = choose(list_lower, 0, position), choose(list_lower, position, count)
-        set_subset(rule, column, work.cells[start:stop], bits, tables)
+        set_subset(node, column, work.cells[start:stop], bits, tables)
         return work.sums[stop] - work.sums[start], 0
     last_code, has_lowest = signed(work.cells[position - 1] >> bits), work.cells[0] >> bits == 0
-    set_cut(rule, column, last_code, has_lowest, first > 0, left, node, salt)
+    set_cut(node, column, last_code, has_lowest, first > 0, left, totals, salt)
     return left, signed(work.cells[position] >> bits)

@@ -5,10 +5,9 @@ values it is the gain of a split, averaged over all cuts (an Anderson-Darling st
 that of missing against present. A numeric target enters by its ranks.
 """
 
-from typing import Any
-
 import numpy as np
 
+from rfbias.forest.arrays import Codes, Floats, Indices, Words
 from rfbias.forest.columns import Columns
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.measures.score import unordered_variables
@@ -16,6 +15,7 @@ from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import binned, dense, mid_ranks
 
 BINS = 64
+Outputs = tuple[Floats, Floats]  # each output's mean, and its weight in the trend
 
 
 class QuickStatistic:
@@ -47,7 +47,10 @@ class QuickStatistic:
 
 
 @kernel
-def _statistics(chosen: Any, orders: Any, variables: Any, target: Any, sums: Any, out: Any) -> None:
+def _statistics(
+    chosen: Words, orders: np.ndarray, variables: tuple[Codes, Words, np.ndarray, np.ndarray],
+    target: tuple[Indices, Floats, Outputs], sums: Floats, out: Floats,
+) -> None:  # fmt: skip
     """sums[level] holds the level's row count, then its sum of each output."""
     all_codes, levels, unordered, has_missing = variables
     labels, outcome, outputs = target
@@ -68,7 +71,7 @@ def _statistics(chosen: Any, orders: Any, variables: Any, target: Any, sums: Any
 
 
 @inline
-def _between_levels(table: Any, outputs: Any) -> float:
+def _between_levels(table: Floats, outputs: Outputs) -> float:
     total = 0.0
     for level in range(len(table)):
         total += _excess_squares(table, level, outputs) / max(table[level, 0], 1)
@@ -77,7 +80,7 @@ def _between_levels(table: Any, outputs: Any) -> float:
 
 
 @inline
-def _over_cuts(table: Any, outputs: Any, has_missing: bool, rows: int) -> float:
+def _over_cuts(table: Floats, outputs: Outputs, has_missing: bool, rows: int) -> float:
     """Turns the table into running totals."""
     total, previous = 0.0, table[0, 0]
     for level in range(len(table) - 1):
@@ -92,7 +95,7 @@ def _over_cuts(table: Any, outputs: Any, has_missing: bool, rows: int) -> float:
 
 
 @inline
-def _excess_squares(table: Any, level: int, outputs: Any) -> float:
+def _excess_squares(table: Floats, level: int, outputs: Outputs) -> float:
     means, trend = outputs
     total = along_trend = 0.0
     for output in range(len(means)):

@@ -1,20 +1,14 @@
 """Conditional permutation importance (Debeer & Strobl's permimp)."""
 
 from functools import cache
-from typing import Any
 
 import numpy as np
 from scipy.special import chdtri
 
+from rfbias.forest.arrays import Codes, Indices, Node, Records, Rows, Words
+from rfbias.forest.criterion import clear
 from rfbias.forest.forest import Batch
-from rfbias.forest.machine.bits import (
-    bit_length,
-    draw_card,
-    lowest_bit,
-    random_word,
-    signed,
-    unsigned,
-)
+from rfbias.forest.machine.bits import bit_length, draw_card, lowest_bit, random_word, signed
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import EVERY_CODE
 from rfbias.measures.compute import TreeMeasure
@@ -35,7 +29,8 @@ def conditional_donors(batch: Batch, tree: int) -> tuple[np.ndarray, np.ndarray,
     used = np.unique(splits["variable"])
     bins, cells, donors = np.zeros((3, len(used), len(unseen)), np.uint32)
     if bins.size:
-        marks, slots = np.empty(len(grown.rows[tree]) + 2, np.int64), _slots(len(unseen))
+        marks = np.empty(len(grown.rows[tree]) + 2, np.int64)
+        slots = np.empty(2 << len(unseen).bit_length(), np.int64)
         _bin_by_cuts(splits, grown.tables, batch.columns.codes, unseen, marks, slots, bins)
         key = batch.forest.measure_key ^ batch.first_tree + tree + 1
         scratch = np.empty((2, len(unseen) + 1), np.uint32)
@@ -81,14 +76,11 @@ def _critical_value(degrees: int, threshold: float) -> float:
     return chdtri(degrees, threshold) if degrees else np.inf
 
 
-def _slots(count: int) -> np.ndarray:
-    return np.empty(2 << count.bit_length(), np.int64)
-
-
 @kernel
 def _bin_by_cuts(
-    splits: Any, tables: Any, codes: Any, unseen: Any, marks: Any, slots: Any, bins: Any
-) -> None:
+    splits: Records, tables: Words, codes: Codes, unseen: Rows, marks: Words, slots: Words,
+    bins: Codes,
+) -> None:  # fmt: skip
     """Every split adds a random word to the codes it sends left; equal sums travel together."""
     index = 0
     for own_bins in bins:
@@ -96,8 +88,7 @@ def _bin_by_cuts(
         top = 0
         for row in unseen:
             top = max(top, signed(codes[variable, row]))
-        for code in range(top + 2):
-            marks[code] = 0
+        clear(marks[: top + 2])
         while index < len(splits) and splits[index].variable == variable:
             _mark_left(splits[index], tables, random_word(0, index), top, marks)
             index += 1
@@ -109,7 +100,7 @@ def _bin_by_cuts(
 
 
 @inline
-def _mark_left(node: Any, tables: Any, word: int, top: int, steps: Any) -> None:
+def _mark_left(node: Node, tables: Words, word: int, top: int, steps: Words) -> None:
     """`steps` holds differences between neighbouring codes, so a range costs two additions."""
     if node.span != EVERY_CODE:
         _mark_range(signed(node.low), signed(node.low + node.span), word, top, steps)
@@ -120,7 +111,7 @@ def _mark_left(node: Any, tables: Any, word: int, top: int, steps: Any) -> None:
 
 
 @inline
-def _mark_bits(first: int, bits: int, word: int, top: int, steps: Any) -> None:
+def _mark_bits(first: int, bits: int, word: int, top: int, steps: Words) -> None:
     while bits:
         code = first + lowest_bit(bits)
         _mark_range(code, code, word, top, steps)
@@ -128,13 +119,13 @@ def _mark_bits(first: int, bits: int, word: int, top: int, steps: Any) -> None:
 
 
 @inline
-def _mark_range(low: int, high: int, word: int, top: int, steps: Any) -> None:
+def _mark_range(low: int, high: int, word: int, top: int, steps: Words) -> None:
     steps[min(low, top + 1)] += word
     steps[min(high, top) + 1] -= word
 
 
 @inline
-def _number_by_signature(items: Any, signatures: Any, slots: Any) -> None:
+def _number_by_signature(items: Indices, signatures: Words, slots: Words) -> None:
     """Replace each item by 0, 1, ..., the same number where signatures[item] is the same."""
     size = 2 << bit_length(len(items))
     for slot in range(size):
@@ -153,8 +144,8 @@ def _number_by_signature(items: Any, signatures: Any, slots: Any) -> None:
 
 @kernel
 def _permute_in_cells(
-    key: int, bins: Any, related: Any, unseen: Any, signatures: Any, slots: Any, ends: Any,
-    order: Any, cells: Any, donors: Any,
+    key: int, bins: Codes, related: np.ndarray, unseen: Rows, signatures: Words, slots: Words,
+    ends: Indices, order: Indices, cells: Indices, donors: Rows,
 ) -> None:  # fmt: skip
     count = len(unseen)
     for variable in range(len(bins)):
@@ -173,5 +164,5 @@ def _permute_in_cells(
         for position in range(count):
             cell = cells[variable, position]
             donor = draw_card(order, signatures[cell], signed(ends[cell]), own_key)
-            donors[variable, position] = unseen[unsigned(donor)]
+            donors[variable, position] = unseen[np.uint64(donor)]
             signatures[cell] += 1

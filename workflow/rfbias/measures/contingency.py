@@ -1,9 +1,9 @@
 """Chi-square statistics between coded variables, in time linear in the rows."""
 
-from typing import Any
-
 import numpy as np
 
+from rfbias.forest.arrays import Codes, Floats, Indices
+from rfbias.forest.criterion import clear
 from rfbias.forest.machine.bits import unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 
@@ -22,10 +22,9 @@ def chi_squares(codes: np.ndarray, leading: int) -> np.ndarray:
 
 
 @inline
-def group_rows(codes: Any, ends: Any, order: Any) -> None:
+def group_rows(codes: Codes, ends: Indices, order: Indices) -> None:
     """Counting sort: afterwards the rows of code c end at order[ends[c] - 1]."""
-    for code in range(len(codes) + 1):
-        ends[code] = 0
+    clear(ends[: len(codes) + 1])
     for code in codes:
         ends[code + 1] += 1
     for code in range(len(codes)):
@@ -36,7 +35,9 @@ def group_rows(codes: Any, ends: Any, order: Any) -> None:
 
 
 @kernel
-def _chi_squares(codes: Any, shares: Any, ends: Any, order: Any, seen: Any, out: Any) -> None:
+def _chi_squares(
+    codes: Codes, shares: Floats, ends: Indices, order: Indices, seen: Indices, out: Floats
+) -> None:
     rows = codes.shape[1]
     for variable in range(len(codes)):
         for code in codes[variable]:

@@ -3,11 +3,13 @@
 Gini impurity is the variance of the class indicators, so one formula serves every task.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
+from rfbias.forest.arrays import Floats, Indices, Node, Records
 from rfbias.forest.forest import Batch
+from rfbias.forest.grower import Grown
 from rfbias.forest.machine.bits import unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.measures.compute import TreeMeasure
@@ -23,7 +25,7 @@ def node_moments(batch: Batch, output: np.ndarray) -> np.ndarray:
     return moments
 
 
-def _judge_splits(batch: Batch, judge: Any) -> np.ndarray:
+def _judge_splits(batch: Batch, judge: Callable[..., None]) -> np.ndarray:
     per_node = np.zeros(len(batch.grown.nodes))
     for output in batch.forest.dataset.target.outputs():
         judge(batch.grown.nodes, node_moments(batch, output), per_node)
@@ -57,7 +59,7 @@ ufi = TreeMeasure(unbiased_gains)
 
 
 @kernel
-def _sum_moments(grown: Any, leaves: Any, output: Any, moments: Any) -> None:
+def _sum_moments(grown: Grown, leaves: Indices, output: Floats, moments: Records) -> None:
     for tree in range(len(leaves)):
         for row in range(len(output)):
             leaf, weight = moments[leaves[tree, row]], grown.weights[tree, row]
@@ -77,18 +79,18 @@ def _sum_moments(grown: Any, leaves: Any, output: Any, moments: Any) -> None:
 
 
 @inline
-def _can_be_judged(node: Any, moments: Any) -> bool:
+def _can_be_judged(node: Node, moments: Records) -> bool:
     return node.left != 0 and moments[node.left].oob_count * moments[node.left + 1].oob_count > 0
 
 
 @inline
-def _mixed_impurity(node: Any) -> float:
+def _mixed_impurity(own: np.record) -> float:
     """Weight x half of (in-bag variance + out-of-bag error), less in-bag squares that cancel."""
-    return (node.weight * node.oob_squares / 2 - node.sum * node.oob_sum) / node.oob_count
+    return (own.weight * own.oob_squares / 2 - own.sum * own.oob_sum) / own.oob_count
 
 
 @kernel
-def _add_unbiased_gains(nodes: Any, moments: Any, per_node: Any) -> None:
+def _add_unbiased_gains(nodes: Records, moments: Records, per_node: Floats) -> None:
     for index in range(len(nodes)):
         node = nodes[index]
         if _can_be_judged(node, moments):
@@ -97,7 +99,7 @@ def _add_unbiased_gains(nodes: Any, moments: Any, per_node: Any) -> None:
 
 
 @kernel
-def _add_confirmed_gains(nodes: Any, moments: Any, per_node: Any) -> None:
+def _add_confirmed_gains(nodes: Records, moments: Records, per_node: Floats) -> None:
     """The in-bag difference between the children, times the out-of-bag rows' own contrast."""
     for index in range(len(nodes)):
         node = nodes[index]

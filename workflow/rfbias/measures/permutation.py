@@ -1,18 +1,13 @@
 """The rise in each tree's out-of-bag error when a variable's values change rows."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from rfbias.forest.arrays import Codes, Floats, Indices, Rows, Words
 from rfbias.forest.forest import Batch
-from rfbias.forest.machine.bits import (
-    choose,
-    draw_card,
-    random_below,
-    random_word,
-    signed,
-    unsigned,
-)
+from rfbias.forest.grower import Grown
+from rfbias.forest.machine.bits import choose, draw_card, random_below, random_word, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left
 from rfbias.forest.routing import WALKER, descend, in_bag_count
@@ -83,13 +78,11 @@ scaled = TreeMeasure(rises_and_squares, rise_in_standard_errors)
 
 
 @kernel
-def _shuffle(key: int, first_tree: int, grown: Any, donors: Any, offsets: Any) -> None:
+def _shuffle(key: int, first_tree: int, grown: Grown, donors: Rows, offsets: Indices) -> None:
     start = 0
     for tree in range(len(offsets)):
-        tree_key, unseen = (
-            random_word(key, first_tree + tree),
-            grown.rows[tree, in_bag_count(grown, tree) :],
-        )
+        tree_key = random_word(key, first_tree + tree)
+        unseen = grown.rows[tree, in_bag_count(grown, tree) :]
         count, deck = len(unseen), donors[start:]
         for position in range(count):
             deck[position] = unseen[position]
@@ -101,7 +94,9 @@ def _shuffle(key: int, first_tree: int, grown: Any, donors: Any, offsets: Any) -
 
 
 @kernel
-def _predict(key: int, first: int, grown: Any, target: Any, votes: Any, predictions: Any) -> None:
+def _predict(
+    key: int, first: int, grown: Grown, target: Floats, votes: Words, predictions: Floats
+) -> None:
     for tree in range(len(grown.rows)):
         tree_key, weights = random_word(key, first + tree), grown.weights[tree]
         for index in range(grown.roots[tree], grown.roots[tree + 1]):
@@ -116,7 +111,7 @@ def _predict(key: int, first: int, grown: Any, target: Any, votes: Any, predicti
 
 
 @inline
-def _mean(rows: Any, weights: Any, target: Any) -> float:
+def _mean(rows: Rows, weights: Indices, target: Floats) -> float:
     total = weight = 0.0
     for row in rows:
         total += weights[row] * target[row]
@@ -125,7 +120,7 @@ def _mean(rows: Any, weights: Any, target: Any) -> float:
 
 
 @inline
-def _majority(rows: Any, weights: Any, target: Any, votes: Any, key: int) -> int:
+def _majority(rows: Rows, weights: Indices, target: Floats, votes: Words, key: int) -> int:
     for row in rows:
         votes[unsigned(target[row])] += weights[row]
     best = 0
@@ -137,32 +132,24 @@ def _majority(rows: Any, weights: Any, target: Any, votes: Any, key: int) -> int
 
 @kernel
 def _error_rises(
-    first: int, codes: Any, grown: Any, leaves: Any, target: Any, classify: bool,
-    predictions: Any, donors: Any, offsets: Any, walks: Any, rises: Any,
+    first: int, codes: Codes, grown: Grown, leaves: Indices, target: Floats, classify: bool,
+    predictions: Floats, donors: Rows, offsets: Indices, walks: Walks, rises: Floats,
 ) -> None:  # fmt: skip
     for index in range(len(rises)):
         tree, count = first + index, 0
         unseen = grown.rows[tree, in_bag_count(grown, tree) :]
         for position in range(len(unseen)):
             row = unseen[position]
-            count = _branch_off(
-                row,
-                leaves[tree, row],
-                count,
-                donors[position:],
-                offsets[index],
-                codes,
-                grown,
-                walks,
-            )
+            leaf, ahead = leaves[tree, row], donors[position:]
+            count = _branch_off(row, leaf, count, ahead, offsets[index], codes, grown, walks)
             if count >= WALKERS_AT_ONCE or position == len(unseen) - 1:
                 descend(walks.walkers, count, walks.moving, grown.nodes, codes, grown.tables)
                 for finished in range(count):
                     walker = walks.walkers[finished]
                     truth = target[walker.row]
-                    rises[index, walker.variable] += _loss(
-                        predictions[walker.node], truth, classify
-                    ) - _loss(predictions[leaves[tree, walker.row]], truth, classify)
+                    after = _loss(predictions[walker.node], truth, classify)
+                    before = _loss(predictions[leaves[tree, walker.row]], truth, classify)
+                    rises[index, walker.variable] += after - before
                 count = 0
         for variable in range(rises.shape[1]):
             rises[index, variable] /= max(len(unseen), 1)
@@ -170,8 +157,9 @@ def _error_rises(
 
 @inline
 def _branch_off(
-    row: int, leaf: int, count: int, donors: Any, offsets: Any, codes: Any, grown: Any, walks: Any
-) -> int:
+    row: int, leaf: int, count: int, donors: Rows, offsets: Indices, codes: Codes, grown: Grown,
+    walks: Walks,
+) -> int:  # fmt: skip
     """Climb the row's path. Start a walker at the highest turn that each variable changes."""
     first, child = count, leaf
     while grown.nodes[child].parent != child:
@@ -179,12 +167,9 @@ def _branch_off(
         node = grown.nodes[index]
         donor = donors[offsets[node.variable]]
         turn = node.left + 1 - goes_left(node, codes[node.variable, donor], grown.tables)
-        earlier = signed(walks.walker_of[node.variable])
-        own = (
-            (earlier >= first)
-            & (earlier < count)
-            & (walks.walkers[earlier].variable == node.variable)
-        )
+        earlier = np.int64(walks.walker_of[node.variable])
+        same_variable = walks.walkers[earlier].variable == node.variable
+        own = (earlier >= first) & (earlier < count) & same_variable
         # An unchanged turn writes to the next free walker, which the next one overwrites.
         slot = choose(own & (turn != child), earlier, count)
         walker = walks.walkers[unsigned(slot)]

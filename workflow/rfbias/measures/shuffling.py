@@ -57,16 +57,14 @@ class Shuffler:
     def rotate_groups(self, rng: np.random.Generator, count: int) -> np.ndarray:
         """Each group keeps its own values, starting from a random one of its rows."""
         turn = rng.integers(self.sizes, size=(count, len(self.sizes)))[:, self.groups]
-        return self.by_group[
-            self.starts[self.groups] + (self.place + turn) % self.sizes[self.groups]
-        ]
+        place = (self.place + turn) % self.sizes[self.groups]
+        return self.by_group[self.starts[self.groups] + place]
 
     def _common_pattern(self, values: np.ndarray) -> float:
         """How well one group's course correlates with another's; near 1 for a visit number."""
         within = np.array([mid_ranks(dense(variable)) for variable in values])
-        within -= np.array([np.bincount(self.groups, x) / self.sizes for x in within])[
-            :, self.groups
-        ]
+        means = np.array([np.bincount(self.groups, x) / self.sizes for x in within])
+        within -= means[:, self.groups]
         swapped = within[:, self.swap_groups(np.random.default_rng(0), _PATTERN_SWAPS)]
         return (within * swapped.mean(axis=1)).sum() / (within**2).sum()
 

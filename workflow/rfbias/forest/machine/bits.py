@@ -5,88 +5,67 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic
 
+from rfbias.forest.arrays import Indices, Lanes
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.machine.vectors import converted, like
+from rfbias.forest.machine.vectors import converted, like, operation
 
-unsigned: Any = np.uint64
+unsigned: type = np.uint64
 """Marks an index as never negative, which spares Numba's wrap-around test."""
-signed: Any = np.int64
+signed: type = np.int64
 """Numba makes a float of a variable that is given both signed and unsigned values."""
 
 LANES = 16
 
 
-@intrinsic
-def lowest_bit(_: Any, word: Any) -> Any:
+@operation(lambda word: types.uint64(types.int64))
+def lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """The position of the lowest set bit of a non-zero word."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], ir.IntType(1)(1))
-
-    return types.uint64(types.int64), emit
+    return builder.cttz(arguments[0], ir.IntType(1)(1))
 
 
-@intrinsic
-def bit_length(_: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.sub(ir.IntType(64)(64), builder.ctlz(arguments[0], ir.IntType(1)(0)))
-
-    return types.int64(types.int64), emit
+@operation(lambda word: types.int64(types.int64))
+def bit_length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.sub(ir.IntType(64)(64), builder.ctlz(arguments[0], ir.IntType(1)(0)))
 
 
-def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+@operation(lambda number: like(number, types.int64)(like(number, types.float64)))
+def float_to_bits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Non-negative floats and their bits sort alike."""
     return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
 
-@intrinsic
-def float_to_bits(_: Any, number: Any) -> Any:
-    """Non-negative floats and their bits sort alike."""
-    return like(number, types.int64)(like(number, types.float64)), _reinterpret
-
-
-@intrinsic
-def bits_to_float(_: Any, word: Any) -> Any:
-    return like(word, types.float64)(like(word, types.int64)), _reinterpret
+@operation(lambda word: like(word, types.float64)(like(word, types.int64)))
+def bits_to_float(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
 
 
 @inline
-def as_float(integer: Any) -> Any:
+def as_float(integer: int | Lanes) -> float | Lanes:
     """Exact below 2**51. Most CPUs can add vectors, and few can convert them."""
     return bits_to_float(integer + 0x4338000000000000) - 1.5 * 2.0**52
 
 
-@intrinsic
-def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """`if_true if condition else if_false` for integers, without a branch to mispredict."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pairs = zip(arguments[1:], signature.args[1:], strict=True)
-        options = [converted(context, builder, *pair, signature.return_type) for pair in pairs]
-        selected = builder.select(arguments[0], *options)
-        selected.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return selected
-
-    return like(condition, types.int64)(like(condition, types.boolean), if_true, if_false), emit
+@operation(lambda test, yes, no: like(test, types.int64)(like(test, types.boolean), yes, no))
+def choose(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """`yes if test else no` for integers, without a branch to mispredict."""
+    pairs = zip(arguments[1:], signature.args[1:], strict=True)
+    options = [converted(context, builder, *pair, signature.return_type) for pair in pairs]
+    selected = builder.select(arguments[0], *options)
+    selected.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return selected
 
 
-@intrinsic
-def count_below(_: Any, keys: Any, start: Any, key: Any) -> Any:
+@operation(lambda keys, start, key: types.int64(keys, types.int64, types.uint32))
+def count_below(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`(keys[start : start + LANES] < key).sum()` on uint32, in one vector comparison."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = ir.VectorType(ir.IntType(32), LANES)
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), lanes.as_pointer())
-        first = builder.insert_element(lanes(None), arguments[2], ir.IntType(32)(0))
-        repeated = builder.shuffle_vector(first, lanes(None), lanes(None))
-        below = builder.icmp_unsigned("<", builder.load(address, align=4), repeated)
-        return builder.zext(
-            builder.ctpop(builder.bitcast(below, ir.IntType(LANES))), ir.IntType(64)
-        )
-
-    return types.int64(keys, types.int64, types.uint32), emit
+    lanes = ir.VectorType(ir.IntType(32), LANES)
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(data, [arguments[1]]), lanes.as_pointer())
+    first = builder.insert_element(lanes(None), arguments[2], ir.IntType(32)(0))
+    repeated = builder.shuffle_vector(first, lanes(None), lanes(None))
+    below = builder.icmp_unsigned("<", builder.load(address, align=4), repeated)
+    return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(LANES))), ir.IntType(64))
 
 
 @inline
@@ -105,7 +84,7 @@ def random_below(key: int, counter: int, bound: int) -> int:
 
 
 @inline
-def draw_card(deck: Any, drawn: int, size: int, key: int) -> int:
+def draw_card(deck: Indices, drawn: int, size: int, key: int) -> int:
     """One step of a Fisher-Yates shuffle: move a random card of deck[drawn:size] to `drawn`."""
     here, there = unsigned(drawn), unsigned(drawn + random_below(key, drawn, size - drawn))
     card = deck[there]

@@ -17,11 +17,11 @@ import platformdirs
 from filelock import FileLock
 from numba.extending import register_jitable
 
-from rfbias.internals import NO_REFERENCE_COUNTS, load_without_compiler
+from rfbias.internals import BARE_CODE, load_without_compiler, wrap_compile
 from rfbias.storage.folders import is_writable, spare_cache
 from rfbias.storage.keys import digest, source_digest
 
-_OPTIONS = NO_REFERENCE_COUNTS | {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = BARE_CODE | {"error_model": "numpy"}
 
 
 def inline(function: Callable[..., Any]) -> Any:
@@ -39,10 +39,9 @@ def kernel(function: Callable[..., Any]) -> Any:
     finally:
         numba.config.CACHE_DIR = users_setting
     load_without_compiler(dispatcher)
-    compile_unchecked = dispatcher.compile
 
     # Numba's cache has no lock, and runs damaged machine code as readily as sound code.
-    def compile_checked(signature: Any) -> Any:
+    def compile_checked(compile_unchecked: Callable[[], object]) -> object:
         seal, pattern = folder / f"{function.__name__}.sha256", f"*.{function.__name__}-*"
         with FileLock(seal.with_suffix(".lock")):
             if not seal.exists() or seal.read_bytes() != _checksum(folder, pattern):
@@ -50,12 +49,12 @@ def kernel(function: Callable[..., Any]) -> Any:
                     stored.unlink()
             # On a full disk the kernel is compiled, and only keeping it fails.
             with suppress(OSError):
-                compile_unchecked(signature)
+                compile_unchecked()
                 if dispatcher.stats.cache_misses:
                     seal.write_bytes(_checksum(folder, pattern))
-            return compile_unchecked(signature)
+            return compile_unchecked()
 
-    dispatcher.compile = compile_checked
+    wrap_compile(dispatcher, compile_checked)
     return dispatcher
 
 

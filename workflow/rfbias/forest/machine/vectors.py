@@ -9,13 +9,14 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+from numba.types import Type
 
 WIDTH = 32
 
 
-class Vector(types.Type):
-    def __init__(self, element: Any) -> None:
+class Vector(Type):
+    def __init__(self, element: Type) -> None:
         self.element = element
         super().__init__(f"Vector({element})")
 
@@ -23,17 +24,26 @@ class Vector(types.Type):
 @register_model(Vector)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Vector) -> None:
-        super().__init__(
-            manager, kind, ir.VectorType(manager[kind.element].get_value_type(), WIDTH)
-        )
+        element = manager[kind.element].get_value_type()
+        super().__init__(manager, kind, ir.VectorType(element, WIDTH))
 
 
-def like(template: Any, element: Any) -> Any:
+def operation(signature_for: Callable[..., object]) -> Callable[..., Any]:
+    """Let kernels call a function that emits LLVM code, with the arguments of `signature_for`."""
+
+    def define(emit: Callable[..., object]) -> object:
+        type_callable(emit)(lambda _: signature_for)
+        return lower_builtin(emit, types.VarArg(types.Any))(emit)
+
+    return define
+
+
+def like(template: Type, element: Type) -> Type:
     """The type `element`, or a vector of it if the template is a vector."""
     return Vector(element) if isinstance(template, Vector) else element
 
 
-def converted(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -> Any:
+def converted(context: Any, builder: Any, value: Any, given: Type, wanted: Type) -> Any:
     """A value as the wanted type. A scalar fills every lane of a vector."""
     if isinstance(given, Vector):
         return value
@@ -46,24 +56,19 @@ def converted(context: Any, builder: Any, value: Any, given: Any, wanted: Any) -
 
 def _pick(builder: Any, vector: Any, lanes: list[int]) -> Any:
     """The given lanes of a vector; lane WIDTH is zero."""
-    return builder.shuffle_vector(
-        vector, vector.type(None), ir.VectorType(ir.IntType(32), WIDTH)(lanes)
-    )
+    picks = ir.VectorType(ir.IntType(32), WIDTH)(lanes)
+    return builder.shuffle_vector(vector, vector.type(None), picks)
 
 
-def _define(function: Callable[[Any, Any], Any], on_integers: str, on_floats: str = "") -> None:
+def _define(function: Callable[..., object], on_integers: str, on_floats: str = "") -> None:
     """Lift an operator, given LLVM's instruction or comparison for each kind of element."""
     compares = not on_integers[0].isalpha()
 
-    @type_callable(function)
-    def infer(_: Any) -> Any:
-        def result(left: Any, right: Any) -> Any:
-            vector = left if isinstance(left, Vector) else right
-            if isinstance(vector, Vector):
-                return Vector(types.boolean) if compares else vector
-            return None
-
-        return result
+    def result(left: Type, right: Type) -> Type | None:
+        vector = left if isinstance(left, Vector) else right
+        if isinstance(vector, Vector):
+            return Vector(types.boolean) if compares else vector
+        return None
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = next(kind for kind in signature.args if isinstance(kind, Vector))
@@ -74,6 +79,7 @@ def _define(function: Callable[[Any, Any], Any], on_integers: str, on_floats: st
             return (builder.fcmp_ordered if floats else builder.icmp_signed)(on_integers, *operands)
         return getattr(builder, on_floats if floats else on_integers)(*operands)
 
+    type_callable(function)(lambda _: result)
     for operands in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
         lower_builtin(function, *operands)(emit)
 
@@ -90,65 +96,46 @@ _define(operator.ge, ">=")
 _define(operator.ne, "!=")
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any) -> Any:
+def _address(context: Any, builder: Any, array_type: Type, array: Any) -> Any:
     data = context.make_array(array_type)(context, builder, array).data
     return builder.bitcast(data, context.get_value_type(Vector(array_type.dtype)).as_pointer())
 
 
-@intrinsic
-def load(_: Any, array: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, array, arguments[0]), align=8)
-
-    return Vector(array.dtype)(array), emit
+@operation(lambda array: Vector(array.dtype)(array))
+def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.load(_address(context, builder, signature.args[0], arguments[0]), align=8)
 
 
-@intrinsic
-def store(_: Any, array: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = converted(context, builder, arguments[1], values, Vector(array.dtype))
-        builder.store(vector, _address(context, builder, array, arguments[0]), align=8)
-
-    return types.none(array, values), emit
+@operation(lambda array, values: types.none(array, values))
+def store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array, values = signature.args
+    vector = converted(context, builder, arguments[1], values, Vector(array.dtype))
+    builder.store(vector, _address(context, builder, array, arguments[0]), align=8)
 
 
-@intrinsic
-def lane_numbers(_: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return ir.VectorType(ir.IntType(64), WIDTH)(list(range(WIDTH)))
-
-    return Vector(types.int64)(), emit
+@operation(lambda: Vector(types.int64)())
+def lane_numbers(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return ir.VectorType(ir.IntType(64), WIDTH)(list(range(WIDTH)))
 
 
-@intrinsic
-def running_sums(_: Any, vector: Any) -> Any:
+@operation(lambda vector: vector(vector))
+def running_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """`np.cumsum`, in five steps that each add the block before to the upper half of a pair."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        sums = arguments[0]
-        for half in (1, 2, 4, 8, 16):
-            lanes = [lane // half * half - 1 if lane & half else WIDTH for lane in range(WIDTH)]
-            sums = builder.add(sums, _pick(builder, sums, lanes))
-        return sums
-
-    return vector(vector), emit
+    sums = arguments[0]
+    for half in (1, 2, 4, 8, 16):
+        lanes = [lane // half * half - 1 if lane & half else WIDTH for lane in range(WIDTH)]
+        sums = builder.add(sums, _pick(builder, sums, lanes))
+    return sums
 
 
-@intrinsic
-def largest(_: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shape = ir.FunctionType(ir.IntType(64), [arguments[0].type])
-        reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.smax.v{WIDTH}i64", (), shape)
-        return builder.call(reduce, arguments)
-
-    return types.int64(vector), emit
+@operation(lambda vector: types.int64(vector))
+def largest(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    shape = ir.FunctionType(ir.IntType(64), [arguments[0].type])
+    reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.smax.v{WIDTH}i64", (), shape)
+    return builder.call(reduce, arguments)
 
 
-@intrinsic
-def as_mask(_: Any, conditions: Any) -> Any:
+@operation(lambda conditions: types.int64(conditions))
+def as_mask(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """Bit i is set where lane i is true."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.zext(builder.bitcast(arguments[0], ir.IntType(WIDTH)), ir.IntType(64))
-
-    return types.int64(conditions), emit
+    return builder.zext(builder.bitcast(arguments[0], ir.IntType(WIDTH)), ir.IntType(64))
