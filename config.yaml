@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=workflow/schemas/config.schema.json
 # A study: simulate data, fit forests and compare importance measures. Every value below is the
 # default. Change one here, or for one run with `--config rows=200 mtry=3` or `--configfile FILE`.
 # A design or forest setting given as a list, such as `mtry: [1, 3, 8]`, is an axis of the grid.

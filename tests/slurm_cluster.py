@@ -42,7 +42,7 @@ KillWait=2
 MinJobAge=600
 NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=4 RealMemory=16000
 PartitionName=main Nodes=node Default=YES
-PartitionName=other Nodes=node
+PartitionName=other Nodes=node Hidden=YES
 """
 
 # The job-step plugin strips SLURM_CONF. Only one job can remove the file, so only one fails.
@@ -75,7 +75,7 @@ class Job:
 
     @property
     def rule(self):
-        return self.comment.split("_")[1]
+        return self.comment.removeprefix("rule_").partition("_wildcards")[0]
 
 
 class Cluster:
@@ -89,11 +89,11 @@ class Cluster:
             "SLURM_CONF": str(folder / "slurm.conf"),
         }
 
-    def run(self, *command, cwd=None, timeout=300, **variables):
-        """Run a command that must succeed, and return its output."""
+    def run(self, *command, cwd=None, timeout=300, status=0, **variables):
+        """Run a command that must end with this status, and return its output."""
         with self._process(command, cwd, variables, subprocess.PIPE) as process:
             output, _ = process.communicate(timeout=timeout)
-        assert process.returncode == 0, output
+        assert process.returncode == status, output
         return output
 
     def jobs(self):

@@ -11,6 +11,7 @@ import pytest
 
 from rfbias.audits.config import parse_audit
 from rfbias.audits.plan import plan_audit
+from rfbias.audits.stages import STAGES
 from rfbias.studies.config import parse_study
 from rfbias.studies.plan import StudyPlan
 from slurm_cluster import running_cluster
@@ -81,8 +82,8 @@ def test_a_study_gives_the_values_of_a_local_run(cluster, study, tmp_path):
 
 
 def test_only_fits_are_queued_and_they_ask_for_the_estimate(study):
-    plan = StudyPlan(parse_study({}, STUDY), on_cluster=True)
-    cost = plan.fit_cost(SimpleNamespace(cell=next(iter(plan.cells)), start=0, stop=2))
+    plan = StudyPlan(parse_study({}, STUDY))
+    cost = plan.fit_cost(next(iter(plan.cells)), 2)
     first_attempts = [(job.rule, job.cpus, job.megabytes, job.minutes) for job in study.jobs[:-1]]
     assert first_attempts == [("fit", 1, cost.memory(1), cost.minutes(1))] * 2
 
@@ -111,10 +112,34 @@ def test_an_audit_gives_the_values_of_a_local_run(audit):
 
 def test_each_stage_of_an_audit_is_queued_once_with_its_estimate(audit, tmp_path):
     places = {"file": str(audit.folder / "my table.csv"), "out": str(tmp_path)}
-    plan = plan_audit(parse_audit(AUDIT | places), on_cluster=True)
-    stages = ["gini", "predictions", "scores", "sets", "tests"]
-    assert sorted(job.rule for job in audit.jobs) == stages
+    plan = plan_audit(parse_audit(AUDIT | places))
+    assert sorted(job.rule for job in audit.jobs) == sorted(STAGES)
     for job in audit.jobs:
-        cost = plan.cost(job.rule, SimpleNamespace(start=0, stop=plan.variables))
+        cost = plan.cost(job.rule, range(plan.variables))
         assert (job.state, job.partition, job.cpus) == ("COMPLETED", "other", 1)
         assert (job.megabytes, job.minutes) == (cost.memory(1), cost.minutes(1))
+
+
+@pytest.mark.parametrize("product", ["study", "audit"])
+def test_sbatchs_refusal_is_shown(cluster, tmp_path, product):
+    table = CHECKOUT / "examples/patients.csv"
+    words = {
+        "study": ("run", "--profile=slurm", *STUDY_WORDS),
+        "audit": ("audit", table, "--target=readmitted", "--out=out", "--profile=slurm", "--"),
+    }[product]
+    refused = (*POLL_OFTEN, "--retries=0", "--default-resources", "slurm_partition=absent")
+    output = cluster.run(*RFBIAS, *words, *refused, cwd=tmp_path, timeout=90, status=1, **LIBRARY)
+    assert "invalid partition specified: absent" in output
+
+
+def test_a_job_that_sacct_shows_as_cancelled_by_a_user_ends_the_run(cluster, tmp_path):
+    """This cluster keeps no accounts, so its sacct is a stand-in."""
+    sacct = tmp_path / "sacct"
+    sacct.write_text("#!/bin/sh\nsqueue -h --states=all -o '%i|CANCELLED by 1000'\n")
+    sacct.chmod(0o700)
+    path = f"{tmp_path}:{cluster.environment['PATH']}"
+    words = ("run", "--profile=slurm", "--slurm-status-command=sacct", "--retries=0", *POLL_OFTEN)
+    output = cluster.run(
+        *RFBIAS, *words, *STUDY_WORDS, cwd=tmp_path, timeout=90, status=1, PATH=path, **LIBRARY
+    )
+    assert "SLURM status is: 'CANCELLED'" in output

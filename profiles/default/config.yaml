@@ -5,3 +5,5 @@ rerun-triggers: [mtime]
 # Files appear whole or not at all, so a job that outlived a killed run has not worked in vain.
 ignore-incomplete: true
 scheduler: greedy
+# rfbias locks the results' folder itself, and its lock ends with a killed run.
+nolock: true

@@ -7,20 +7,17 @@ for name, stage in STAGES.items():
             # An input that is computed anew has the same values, so nothing after it re-runs.
             ancient(blocks_of(stage.needs)),
         output:
-            block=plan.folder
-            / "cache"
-            / (name + "-{key}/{start,[0-9]+}-{stop,[0-9]+}.zip"),
+            block=plan.folder / "cache" / f"{name}-{{key}}" / BLOCK,
         log:
-            plan.folder / "logs" / (name + "-{key}/{start}-{stop}.log"),
+            plan.folder / "logs" / f"{name}-{{key}}" / "{start}-{stop}.log",
         threads: stage_threads(name)
         resources:
             mem_mb=stage_memory(name),
             runtime=stage_minutes(name),
         params:
-            run=RUN_JOB,
-            orders=stage_orders(name),
+            job=stage_job(name),
         shell:
-            "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
+            "{params.job:q} {output:q} {threads} {log:q}"
 
 
 rule publish:
@@ -32,9 +29,6 @@ rule publish:
         plan.folder / "logs" / f"{plan.report.marker.stem}.log",
     localrule: True
     params:
-        run=RUN_JOB,
-        orders=lambda _: write_orders(
-            **plan.report.orders, source=plan.source.as_data()
-        ),
+        job=job(lambda _: plan.report.orders | {"source": plan.source.as_data()}),
     shell:
-        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
+        "{params.job:q} {output:q} {threads} {log:q}"

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -17,14 +18,30 @@ from rfbias.errors import FAULTS, explain
 from rfbias.internals import cancel_idle_timers
 from rfbias.measures.needs import job_seconds
 from rfbias.planning import StudyPlan, plan_run
-from rfbias.storage.files import claim
+from rfbias.storage.files import claim, write
 from rfbias.storage.job import write_orders
+from rfbias.storage.keys import digest
 
 plan = plan_run(config, AS_MODULE, in_job=not workflow.is_main_process)
 IS_STUDY = isinstance(plan, StudyPlan)
+BLOCK = "{start,[0-9]+}-{stop,[0-9]+}.zip"
 
-# A rule passes this as a parameter: in a module, its shell command cannot see these names.
-RUN_JOB = [sys.executable, str(TOP / "scripts" / "run_job.py")]
+# Else Slurm's plugin waits forever for a job that is in a hidden partition, or was cancelled.
+os.environ.update(SQUEUE_ALL="1")
+if shutil.which("sacct"):
+    os.environ.update(PATH=":".join([f"{TOP}/scripts/slurm", *os.get_exec_path()]))
+
+
+def job(orders):
+    """A job's command, as a parameter: in a module, a shell command cannot see these names."""
+
+    def command(wildcards, output):
+        if not Path(output[0]).is_relative_to(plan.folder):
+            sys.exit("rfbias: A module takes no prefix. Set `name` or `audit.out`.")
+        script = str(TOP / "scripts/run_job.py")
+        return [sys.executable, script, write_orders(**orders(wildcards))]
+
+    return command
 
 
 def on_cluster():
@@ -64,21 +81,19 @@ def stage_minutes(stage):
     return lambda wildcards, attempt: plan.cost(stage, span(wildcards)).minutes(attempt)
 
 
-def stage_orders(stage):
-    return lambda wildcards: write_orders(**plan.stage_orders(stage, wildcards.key))
+def stage_job(stage):
+    return job(lambda wildcards: plan.stage_orders(stage, wildcards.key))
 
 
 def marker_of(publication):
-    """While the results are stale, also an input that is newer than any of them."""
+    """With a stamp that is newer than the results while they are stale, and else older."""
 
     def inputs(_):
+        here = Path.cwd() if AS_MODULE else Path()  # an absolute path gets no prefix
+        stamp = here / f".snakemake/rfbias/{digest(str(publication.marker))}.due"
+        write(stamp, os.urandom(8))  # Snakemake compares the content of small files
         if publication.is_done:
-            return [publication.marker]
-        stamp = Path(".snakemake", "rfbias", f"{publication.marker.stem}.due")
-        stamp.parent.mkdir(parents=True, exist_ok=True)
-        stamp.write_bytes(
-            os.urandom(8)
-        )  # Snakemake compares the content of small files
+            os.utime(stamp, (1, 1))
         return [publication.marker, stamp]
 
     return inputs

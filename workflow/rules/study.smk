@@ -1,7 +1,6 @@
 rule fit:
     output:
-        block=plan.folder
-        / "cache/{cell,(?!root-gains).+}/{start,[0-9]+}-{stop,[0-9]+}.zip",
+        block=plan.folder / "cache/{cell,(?!root-gains).+}" / BLOCK,
     log:
         plan.folder / "logs/{cell}/{start}-{stop}.log",
     benchmark:
@@ -12,10 +11,9 @@ rule fit:
         mem_mb=lambda wildcards, attempt: fit_cost(wildcards).memory(attempt),
         runtime=lambda wildcards, attempt: fit_cost(wildcards).minutes(attempt),
     params:
-        run=RUN_JOB,
-        orders=lambda wildcards: write_orders(**plan.fit_orders(wildcards.cell)),
+        job=job(lambda wildcards: plan.fit_orders(wildcards.cell)),
     shell:
-        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
+        "{params.job:q} {output:q} {threads} {log:q}"
 
 
 rule explain:
@@ -25,10 +23,9 @@ rule explain:
         plan.folder / "logs/root-gains-{key}.log",
     localrule: True
     params:
-        run=RUN_JOB,
-        orders=lambda _: write_orders(**plan.explain_orders),
+        job=job(lambda _: plan.explain_orders),
     shell:
-        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
+        "{params.job:q} {output:q} {threads} {log:q}"
 
 
 rule aggregate:
@@ -40,10 +37,9 @@ rule aggregate:
         plan.folder / "logs" / f"{plan.tables.marker.stem}.log",
     localrule: True
     params:
-        run=RUN_JOB,
-        orders=lambda _: write_orders(**plan.tables.orders),
+        job=job(lambda _: plan.tables.orders),
     shell:
-        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
+        "{params.job:q} {output:q} {threads} {log:q}"
 
 
 rule plot:
@@ -57,7 +53,6 @@ rule plot:
     localrule: True
     threads: 4
     params:
-        run=RUN_JOB,
-        orders=lambda _: write_orders(**plan.report.orders),
+        job=job(lambda _: plan.report.orders),
     shell:
-        "{params.run:q} {params.orders:q} {output:q} {threads} {log:q}"
+        "{params.job:q} {output:q} {threads} {log:q}"

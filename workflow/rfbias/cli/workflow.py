@@ -76,12 +76,13 @@ def _has_own_profile(name: str) -> bool:
     """In the places where Snakemake looks."""
     folders = platformdirs.PlatformDirs("snakemake", "snakemake")
     places = (Path(), folders.user_config_path, folders.site_config_path)
-    return any((place / name).is_file() or any((place / name).glob("*.yaml")) for place in places)
+    files = (f"{name}/config*.yaml", f"{name}/profile*.yaml")
+    return any(any(place.glob(file)) for place in places for file in files)
 
 
 def _require_slurm_plugin() -> None:
     if not find_spec("snakemake_executor_plugin_slurm"):
         raise InputError(
-            "Slurm needs Snakemake's plugin. Add it with: "
+            "Slurm needs Snakemake's plugin, the extra rfbias[slurm]. Add it with: "
             f"{sys.executable} -m pip install snakemake-executor-plugin-slurm"
         )
