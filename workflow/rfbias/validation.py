@@ -10,7 +10,6 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import pydantic
 from pydantic import BeforeValidator, ConfigDict, field_validator, model_validator
-from ruamel.yaml import YAML, YAMLError
 
 from rfbias.errors import InputError
 
@@ -120,6 +119,8 @@ def validate(model: type[Model], raw: Any, under: str = "", noun: str = "setting
 
 def read_yaml(path: str | Path) -> dict[str, Any]:
     """The settings in a YAML file; none if it is empty. A repeated key is an error."""
+    from ruamel.yaml import YAML, YAMLError  # late, as no job reads YAML
+
     try:
         content = YAML(typ="safe", pure=True).load(Path(path).read_bytes())
     except OSError as error:

@@ -10,10 +10,10 @@ for name, stage in STAGES.items():
             block=plan.folder / "cache" / f"{name}-{{key}}" / BLOCK,
         log:
             plan.folder / "logs" / f"{name}-{{key}}" / "{start}-{stop}.log",
-        threads: stage_threads(name)
+        threads: lambda _: 1 if on_cluster() else 256  # or all the cores there are
         resources:
-            mem_mb=stage_memory(name),
-            runtime=stage_minutes(name),
+            mem_mb=stage_cost(name, Cost.memory),
+            runtime=stage_cost(name, Cost.minutes),
         params:
             job=stage_job(name),
         shell:

@@ -16,7 +16,7 @@ sys.path.insert(0, str(TOP / "workflow"))
 from rfbias.audits.stages import STAGES
 from rfbias.errors import FAULTS, explain
 from rfbias.internals import cancel_idle_timers
-from rfbias.measures.needs import job_seconds
+from rfbias.measures.needs import Cost, job_seconds
 from rfbias.planning import StudyPlan, plan_run
 from rfbias.storage.files import claim, write
 from rfbias.storage.job import write_orders
@@ -65,20 +65,10 @@ def blocks_of(stages):
     ]
 
 
-def stage_threads(stage):
-    """A job that is most of the run gets all local cores. Small ones do better side by side."""
-    is_long = lambda wildcards: plan.seconds(stage, span(wildcards)) > 2 * job_seconds(
-        None, False
+def stage_cost(stage, resource):
+    return lambda wildcards, attempt: resource(
+        plan.cost(stage, span(wildcards)), attempt
     )
-    return lambda wildcards: 256 if is_long(wildcards) and not on_cluster() else 1
-
-
-def stage_memory(stage):
-    return lambda wildcards, attempt: plan.cost(stage, span(wildcards)).memory(attempt)
-
-
-def stage_minutes(stage):
-    return lambda wildcards, attempt: plan.cost(stage, span(wildcards)).minutes(attempt)
 
 
 def stage_job(stage):

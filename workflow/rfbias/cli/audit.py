@@ -36,7 +36,9 @@ def add_command(commands: Any) -> None:
     parser.add_argument("--configfile", help="A YAML file with these options under `audit:`.")
     parser.add_argument("--cores", "-c", help="Cores to use. Default: all.")
     parser.add_argument("--profile", help="A Snakemake profile, such as slurm.")
-    parser.add_argument("--unlock", action="store_true", help="Resume a killed Snakemake run.")
+    parser.add_argument(
+        "--unlock", action="store_true", help="Not needed: a killed run leaves no lock."
+    )
     parser.set_defaults(run=run)
 
 
@@ -60,7 +62,7 @@ def run(arguments: argparse.Namespace, extra: list[str]) -> None:
         print(f"Auditing {size} of {plan.source.file.name}", file=sys.stderr)
         if extra or "profile" in given:
             passed_on = [f"--{key}={given[key]}" for key in ("cores", "profile") if key in given]
-            _run_workflow(plan, [*passed_on, *extra], "unlock" in given)
+            _run_workflow(plan, [*passed_on, *extra])
         elif not plan.report.is_done:
             # Imported late: the rest of the command needs no compiled code.
             from rfbias.audits.run import run_plan
@@ -85,7 +87,7 @@ def _stop_at_once(*_: object) -> None:
     os._exit(130)
 
 
-def _run_workflow(plan: AuditPlan, extra: list[str], unlock: bool) -> None:
+def _run_workflow(plan: AuditPlan, extra: list[str]) -> None:
     """Snakemake works inside the output folder, whose name so never reaches a rule or a shell."""
     files = dict(
         zip(("file", "join"), map(str, map(Path.absolute, plan.source.paths)), strict=False)
@@ -95,8 +97,6 @@ def _run_workflow(plan: AuditPlan, extra: list[str], unlock: bool) -> None:
     path = plan.folder.absolute() / ".snakemake" / "rfbias" / f"{digest(request)}.json"
     write(path, json.dumps(request))
     words = ["--configfile", str(path), "--directory", str(plan.folder.absolute()), *extra]
-    if unlock:
-        call_snakemake([*words, "--unlock"])
     if status := call_snakemake(words):
         sys.exit(status)
 

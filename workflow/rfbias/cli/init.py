@@ -26,6 +26,7 @@ def add_command(commands: Any) -> None:
 def run(arguments: argparse.Namespace, _: list[str]) -> None:
     config = f"examples/{arguments.example}.yaml" if arguments.example else "config.yaml"
     text = (BUNDLE / config).read_text(encoding="utf-8")
+    text = text.replace("$schema=", f"$schema={BUNDLE.as_uri()}/")
     files = {Path("config.yaml"): text.replace(f"examples/{EXAMPLE_TABLE}", EXAMPLE_TABLE)}
     if EXAMPLE_TABLE in text:
         files[Path(EXAMPLE_TABLE)] = (BUNDLE / "examples" / EXAMPLE_TABLE).read_text("utf-8")
