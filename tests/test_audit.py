@@ -6,7 +6,7 @@ import pytest
 
 import rfbias
 from rfbias.audits.effects import effect_of
-from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.inquiry import Inquiry, sample_rows
 from rfbias.audits.overlap import find_sets
 from rfbias.audits.report.page import Origin, render_page
 from rfbias.tables.frames import to_dataset
@@ -140,9 +140,10 @@ def test_groups_stop_a_subjects_fingerprint_from_counting():
     subject = np.repeat(np.arange(40), 10)
     X = pd.DataFrame(rng.normal(size=(40, 3))[subject]).assign(dose=rng.normal(size=400))
     y = 2 * rng.normal(size=40)[subject] + X["dose"]
-    assert (rfbias.audit(X, y, **QUICKLY).variables["verdict"] == "matters").all()
-    verdicts = rfbias.audit(X, y, groups=subject, **QUICKLY).variables["verdict"]
-    assert verdicts[verdicts == "matters"].index.tolist() == ["dose"]
+    assert (rfbias.audit(X, y, independent=True, **QUICKLY).variables["verdict"] == "matters").all()
+    for groups in (subject, None):
+        verdicts = rfbias.audit(X, y, groups=groups, **QUICKLY).variables["verdict"]
+        assert verdicts[verdicts == "matters"].index.tolist() == ["dose"]
 
 
 def test_the_targets_unit_changes_no_p_value_and_absurd_ones_are_refused(table):
@@ -168,7 +169,7 @@ def test_a_lone_signal_in_a_wide_table_survives_adjustment():
 def test_the_tested_rows_of_a_tall_table_keep_a_rare_class():
     y = np.arange(5000) < 30
     dataset = to_dataset(np.arange(5000.0)[:, None], y)
-    kept = Inquiry.of(dataset, seed=0).with_rare_classes_and_rows(200).dataset
+    kept = sample_rows(dataset, 200, keep_rare_classes=True)
     assert sorted(np.bincount(kept.target.labels)) == [30, 170]
 
 
@@ -206,6 +207,7 @@ def test_effects_are_the_observed_shares(table, result):
 def test_the_page_states_the_verdicts_and_never_claims_no_effect(result):
     versions = dict.fromkeys(["rfbias", "python", "numba", "numpy"], "1")
     page = render_page(result, Origin("t.csv", "abc123", "rfbias audit t.csv", versions))
-    assert "2 matter for “outcome”" in page and "“postcode” only looks important" in page
+    assert "2 add to what the others say about “outcome”" in page and "approximate" in page
+    assert "“postcode” only looks important" in page
     assert "abc123" in page and page.count("data:image/png") == 2
     assert "no effect" not in page.lower() and "http" not in page.split("base64")[0]

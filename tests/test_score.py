@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 import rfbias
 from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.run import run_stages
 from rfbias.studies.designs.catalogue import simulate
 
@@ -15,8 +16,9 @@ from rfbias.studies.designs.catalogue import simulate
 def scores_of(design, seed):
     simulation = simulate(design, seed)
     options = AnalysisOptions(seed=seed, trees=200)
-    names, found = run_stages(simulation.dataset, options, names=["sets", "scores"])
-    in_order = pd.Series(found["score"], names)[list(simulation.dataset.names)]
+    inquiry = Inquiry.of(simulation.dataset, seed)
+    found = run_stages(inquiry, options, ["sets", "scores"])
+    in_order = pd.Series(found["score"], inquiry.as_given.names)[list(simulation.dataset.names)]
     return in_order.to_numpy(), simulation.relevant
 
 

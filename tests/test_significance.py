@@ -8,6 +8,7 @@ from scipy import stats
 
 from oracles import make_dataset
 from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.run import run_stages
 from rfbias.forest.columns import make_columns
 from rfbias.inference.catalogue import TESTS
@@ -26,7 +27,7 @@ def custom(seed, variables, **settings):
     return simulate({"design": "custom", "variables": variables, **settings}, seed).dataset
 
 
-def p_values(dataset, prefix, seed=0, test="audit", refits=39, threads=1):
+def p_values(dataset, prefix, seed=0, test="refit", refits=39, threads=1):
     trial = Trial(dataset, make_columns(dataset, "factor"), 20, refits, seed, threads)
     units = [np.array([i]) for i, name in enumerate(dataset.names) if name.startswith(prefix)]
     return load(TESTS[test].function).p_values(trial, units)
@@ -123,16 +124,15 @@ def test_a_visit_number_shared_by_all_subjects_can_be_confirmed():
     ],
     ids=["beside signal", "regression", "rare class", "subjects"],
 )
-def test_noise_raises_no_more_false_alarms_than_the_level(settings):
-    """Through the audit's own stage. 800 p-values would refuse a rate of 7.3%."""
+@pytest.mark.parametrize(("test", "stage"), [("audit", "questions"), ("refit", "permutations")])
+def test_noise_raises_no_more_false_alarms_than_the_level(settings, test, stage):
+    """Through the audit's own stages. With 800 p-values, a rate of 7.4% fails."""
     found = []
     for seed in range(200):
-        options = AnalysisOptions(seed=seed, refits=39)
-        dataset = custom(seed, **{"rows": 160} | settings)
-        names, stages = run_stages(dataset, options, names=["sets", "tests"])
-        found += stages["p_of_leader"][stages["leader"]][
-            np.char.startswith(names, "noise")
-        ].tolist()
+        inquiry = Inquiry.of(custom(seed, **{"rows": 160} | settings), seed)
+        stages = run_stages(inquiry, AnalysisOptions(test=test, refits=39), ["sets", stage])
+        p = stages["related_p"] if test == "audit" else stages["p_of_leader"][stages["leader"]]
+        found += p[np.char.startswith(inquiry.as_given.names, "noise")].tolist()
     assert min(found) > 0
     for level in (0.05, 0.25):
         assert np.less_equal(found, level).sum() <= stats.binom.isf(0.002, len(found), level)
@@ -145,7 +145,7 @@ def test_a_pure_interaction_is_found_by_refits_and_not_by_the_quick_test():
     assert p_values(dataset, "x_", test="quick").min() > 0.05 / 12
 
 
-@pytest.mark.parametrize("test", ["audit", "refit", "quick", "pimp"])
+@pytest.mark.parametrize("test", ["refit", "quick", "pimp"])
 def test_a_p_value_depends_on_neither_threads_nor_the_other_units_tested(test):
     dataset = custom(1, NOISE | STRONG, rows=100)
     together = p_values(dataset, "", test=test, threads=2)

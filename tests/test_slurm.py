@@ -11,7 +11,6 @@ import pytest
 
 from rfbias.audits.config import parse_audit
 from rfbias.audits.plan import plan_audit
-from rfbias.audits.stages import STAGES
 from rfbias.studies.config import parse_study
 from rfbias.studies.plan import StudyPlan
 from slurm_cluster import running_cluster
@@ -113,7 +112,7 @@ def test_an_audit_gives_the_values_of_a_local_run(audit):
 def test_each_stage_of_an_audit_is_queued_once_with_its_estimate(audit, tmp_path):
     places = {"file": str(audit.folder / "my table.csv"), "out": str(tmp_path)}
     plan = plan_audit(parse_audit(AUDIT | places))
-    assert sorted(job.rule for job in audit.jobs) == sorted(STAGES)
+    assert sorted(job.rule for job in audit.jobs) == sorted(plan.stages)
     for job in audit.jobs:
         cost = plan.cost(job.rule, range(plan.variables))
         assert (job.state, job.partition, job.cpus) == ("COMPLETED", "other", 1)

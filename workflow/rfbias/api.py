@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace as replace_fields
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +16,9 @@ from rfbias.measures.compute import compute
 from rfbias.measures.needs import check_settings
 from rfbias.phrases import counted
 from rfbias.storage.keys import load
+from rfbias.tables.containers import split_survival
 from rfbias.tables.dataset import Encoding
+from rfbias.tables.events import censored_from_arrays
 from rfbias.tables.frames import to_dataset
 from rfbias.tables.options import Task
 from rfbias.validation import validate
@@ -48,19 +51,24 @@ def importance(
     sample_fraction: float | None = None,
     conditional_threshold: float = 0.05,
     task: str = "auto",
+    event: Any = None,
 ) -> pd.DataFrame:
     """Importances from a random forest with R randomForest's rules and defaults.
 
     Returns a row per column of X and a column per measure. The seed alone fixes the values.
+    With `event`, y is a time that may be censored, and the forest regresses on log-rank scores.
     """
-    arguments = {name: value for name, value in locals().items() if name not in ("X", "y")}
+    arguments = {name: value for name, value in locals().items() if name not in ("X", "y", "event")}
     arguments["measures"] = list(
         dict.fromkeys([measures] if isinstance(measures, str) else measures)
     )
     given = validate(_ImportanceArguments, arguments, noun="argument")
-    dataset = to_dataset(X, y, task)
+    y, event = split_survival(y, event)
+    dataset = to_dataset(X, y, task if event is None else "regression")
+    if event is not None:
+        dataset = replace_fields(dataset, target=censored_from_arrays(X, y, event))
     target = dataset.target
-    if task == "auto" and not target.has_classes and len(pd.unique(target.values)) <= 5:
+    if task == "auto" and target.kind == "numbers" and len(pd.unique(target.values)) <= 5:
         warnings.warn(
             "y has five or fewer distinct values and is regressed on, as in R. If they are "
             'classes, pass task="classification"; task="regression" silences this.',
@@ -86,17 +94,23 @@ def audit(
 ) -> "Audit":
     """Which columns of X matter for y? The answer is in `.variables`, indexed by column.
 
-    `groups` names each row's subject or site. `options` are those of `rfbias audit`, such as
+    `groups` names each row's subject or site. `event` and `time` take a column's name, or a value
+    for each row. `options` are those of `rfbias audit`, such as
     `refits=0` to skip the tests, or `together={"region": ["north", "south"]}`.
     """
     # Imported late, so that `importance` starts without them.
     from rfbias.audits.config import parse_arguments
+    from rfbias.audits.inquiry import Inquiry
     from rfbias.audits.outline import exact_sets
     from rfbias.audits.result import conclude
     from rfbias.audits.run import run_stages
     from rfbias.tables.reading import table_from_frame
 
+    y, options["event"] = split_survival(y, options.get("event"))
+    options = {name: value for name, value in options.items() if value is not None}
+    per_row = {key: options.pop(key) for key in ("event", "time") if np.ndim(options.get(key, ""))}
     given = parse_arguments({"seed": seed, "threads": threads, **options})
-    table = table_from_frame(X, y, given.reading, groups)
+    table = table_from_frame(X, y, given.reading, groups, **per_row)
     analysis = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})
-    return conclude(table, *run_stages(table.dataset, analysis, given.threads), analysis)
+    inquiry = Inquiry.of(table.dataset, given.seed, given.threads)
+    return conclude(table, inquiry, run_stages(inquiry, analysis), analysis)

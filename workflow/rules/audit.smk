@@ -22,7 +22,7 @@ for name, stage in STAGES.items():
 
 rule publish:
     input:
-        blocks=blocks_of(STAGES),
+        blocks=blocks_of(plan.stages),
     output:
         marker=plan.report.marker,
     log:

@@ -30,15 +30,17 @@ def canonical(dataset: Dataset) -> Dataset:
     order = sorted(
         range(len(values)), key=lambda i: (contents[i], dataset.kinds[i], dataset.names[i])
     )
-    groups, target = dataset.groups, dataset.target
+    groups, target, dates = dataset.groups, dataset.target, set(dataset.dates)
     if target.kind == "classes":
         target = replace(target, values=_by_first_appearance(target.values, shuffled))
-    return Dataset(
+    return replace(
+        dataset,
         names=tuple(dataset.names[index] for index in order),
         kinds=tuple(dataset.kinds[index] for index in order),
         values=values[order],
         target=target,
         groups=None if groups is None else _by_first_appearance(groups, shuffled).astype(np.int64),
+        dates=tuple(dataset.names[index] for index in order if dataset.names[index] in dates),
     )
 
 

@@ -9,17 +9,20 @@ import pandas as pd
 
 from rfbias.audits.config import option
 from rfbias.audits.verdicts import MATTERS
+from rfbias.inference.dependence.finding import Dependence
+from rfbias.inference.dependence.serial import is_monotone
+from rfbias.inference.dependence.subjects import SUBJECT_NAME
 from rfbias.phrases import listed
 from rfbias.tables.table import Column, Table
 
 LEAK_SKILL = 0.85
 MISSINGNESS_SHARE, MISSINGNESS_CHI_SQUARE = 0.2, 25
-IN_ORDER = 0.9
-SUBJECT_LEVELS, ROWS_PER_SUBJECT = 15, 50
+MANY_VALUES = 15
 TINY_CLASS = 10
-_SUBJECT_NAME = re.compile(
-    r"(?i:(^|[\W_])id($|[\W_])|subject|patient|participant|site)|[a-z]I[Dd]$"
+_TIME_NAME = re.compile(
+    r"time|dur|follow|fol$|surv|days|weeks|months|years|tenure|^(t|os|fu)$", re.I
 )
+_STATUS_NAME = re.compile(r"stat|event|dea(d|th)|died|cens|delta$|relaps|recur|fail|churn", re.I)
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,15 @@ class Check:
     message: str
     option: str
     """What to add to the command, quoted for a shell."""
+    otherwise: str = ""
+    """What to add if the message is mistaken."""
+
+    @property
+    def advice(self) -> str:
+        if not self.otherwise:
+            return self.option and f"Re-run with: {self.option}"
+        if_so = f"If that is so, re-run with {self.option}. " if self.option else ""
+        return f"{if_so}If the rows are independent, re-run with {self.otherwise}."
 
 
 def things_to_check(table: Table, variables: pd.DataFrame, alone: pd.Series) -> list[Check]:
@@ -48,7 +60,7 @@ def things_to_check(table: Table, variables: pd.DataFrame, alone: pd.Series) -> 
     numbers = [column.name for column in used if _is_serial_number(column, values[column.name])]
     message = f"{listed(numbers, 12)}: a different whole number in every row, like an ID."
     serials = [Check("Identifier", message, _each("drop", numbers))] * bool(numbers)
-    return [*leaks, *serials, *_subjects(table, used, confirmed, values), *_tiny(table)]
+    return [*_censoring(table, used, values), *leaks, *serials, *_tiny(table)]
 
 
 def _each(name: str, values: Iterable[str]) -> str:
@@ -67,7 +79,7 @@ def _leak_signs(table: Table, column: Column, values: np.ndarray, alone: float) 
             "whether a value is missing says much about the target. Check that values are not "
             "filled in because of the outcome."
         )
-    if column.kind == "numeric" and _follows_row_order(values):
+    if column.kind == "numeric" and not column.is_date and _follows_row_order(values):
         yield (
             "runs in step with the row number. If the file is sorted by the target or was "
             "collected in batches, it may matter for that reason only."
@@ -84,9 +96,11 @@ def _missingness_share(table: Table, values: np.ndarray) -> float:
 
 def _follows_row_order(values: np.ndarray) -> bool:
     steps = np.diff(values[~np.isnan(values)])
-    if np.count_nonzero(steps) < max(len(values) / 10, SUBJECT_LEVELS):
+    if np.count_nonzero(steps) < max(len(values) / 10, MANY_VALUES):
         return False
-    return max((steps > 0).sum(), (steps < 0).sum()) >= IN_ORDER * np.count_nonzero(steps)
+    # A clock climbs too, but comes round again.
+    is_one_climb = np.count_nonzero(steps) < 2 * len(np.unique(values))
+    return bool(is_one_climb and is_monotone(values))
 
 
 def _is_whole(column: Column, values: np.ndarray) -> bool:
@@ -94,32 +108,56 @@ def _is_whole(column: Column, values: np.ndarray) -> bool:
 
 
 def _is_serial_number(column: Column, values: np.ndarray) -> bool:
-    if column.levels < max(len(values), SUBJECT_LEVELS) or not _is_whole(column, values):
+    if column.levels < max(len(values), MANY_VALUES) or not _is_whole(column, values):
         return False
-    return bool(_SUBJECT_NAME.search(column.name) or np.ptp(values) < len(values))
+    return bool(SUBJECT_NAME.search(column.name) or np.ptp(values) < len(values))
 
 
-def _subjects(
-    table: Table, used: list[Column], confirmed: list[Column], values: dict[str, np.ndarray]
-) -> Iterator[Check]:
-    """The likeliest name of a subject: by its name, else a confirmed factor of small levels."""
-    rows = table.dataset.rows
-    by_name = [
-        column
-        for column in used
-        if _SUBJECT_NAME.search(column.name)
-        and (column.kind == "categorical" or _is_whole(column, values[column.name]))
-    ]
-    by_size = [
-        c for c in confirmed if c.kind == "categorical" and c.levels * ROWS_PER_SUBJECT >= rows
-    ]
-    for column in [*by_name, *sorted(by_size, key=lambda column: -column.levels)]:
-        if table.group_name is None and SUBJECT_LEVELS <= column.levels <= rows / 1.2:
+def dependence_check(dependence: Dependence) -> Check:
+    column, data = dependence.column, dependence.allowed
+    groups = 0 if data.groups is None else int(data.groups.max()) + 1
+    message, settled_by = {
+        "copies": (
+            f"{data.rows - groups:,} of the {data.rows:,} rows are copies of others, far more than "
+            "chance explains, as after oversampling. Each row and its copies were counted as one; "
+            "if you can, audit the table as it was before.",
+            "",
+        ),
+        "subjects": (
+            f"{column!r} seems to name {groups:,} subjects, sites or periods whose rows "
+            "resemble each other, so each was counted as one.",
+            option("group", column),
+        ),
+        "series": (
+            f"The rows resemble their neighbours {f'by {column!r}' if column else 'in the file'}, "
+            "as in a series, so each was judged given the ones before it.",
+            option("time", column or "rows"),
+        ),
+    }[dependence.kind]
+    return Check("Dependent rows", message, settled_by, "--independent")
+
+
+def _censoring(table: Table, used: list[Column], values: dict[str, np.ndarray]) -> Iterator[Check]:
+    """A time beside a status, of which one is the target."""
+    target = table.dataset.target
+    numbers = [c for c in used if c.kind == "numeric" and not c.is_date and c.levels > 2]
+    times = [c.name for c in numbers if not np.nanmin(values[c.name]) < 0]
+    statuses = [column.name for column in used if 2 <= column.levels <= 3]
+    if target.classes in (2, 3):
+        statuses = [table.target_name]
+    elif target.kind == "numbers" and target.values.min() >= 0:
+        times = [table.target_name]
+    else:
+        return
+    for time in filter(_TIME_NAME.search, times):
+        for status in filter(_STATUS_NAME.search, statuses):
             message = (
-                f"{column.name!r} has {column.levels:,} values that repeat. If it names subjects "
-                "or sites, their rows are not independent and the p-values here are too small."
+                f"{time!r} and {status!r} look like a time and whether its event was seen. If so, "
+                "either alone misleads: what shortens the follow-up would seem to matter."
             )
-            yield Check("Identifier", message, option("group", column.name))
+            yield Check(
+                "Censored times", message, f"{option('target', time)} {option('event', status)}"
+            )
             return
 
 

@@ -2,13 +2,13 @@
 
 import shlex
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, field_validator, model_validator
 
 from rfbias.errors import InputError
 from rfbias.forest.settings import MAX_TREES
-from rfbias.inference.catalogue import TestName
+from rfbias.inference.catalogue import TESTS, RelatedTestName
 from rfbias.tables.options import ReadingOptions
 from rfbias.validation import Names, Options, validate
 
@@ -20,15 +20,16 @@ class AnalysisOptions(Options):
     trees: int = Field(
         default=500, ge=20, le=MAX_TREES, description="Trees behind Gini and the score."
     )
-    test: TestName = Field(
-        default="audit", description="audit combines quick and refit; pimp is Altmann's test."
+    test: RelatedTestName = Field(
+        default="audit",
+        description="The test of being related. refit, quick and pimp are permutation tests.",
     )
     refits: int | None = Field(
         default=None,
         ge=0,
         le=10_000_000,
-        description="The most refits a column; 0 skips the tests. Unset, enough to survive "
-        "adjustment.",
+        description="The most refits a column in a permutation test; 0 skips all tests. Unset, "
+        "enough to survive adjustment.",
     )
     fdr: float = Field(default=0.05, gt=0, le=0.5, description="The false discovery rate to allow.")
     together: dict[str, Names] = Field(
@@ -45,6 +46,12 @@ class Places(Options):
 
 
 class Arguments(AnalysisOptions, ReadingOptions):
+    @model_validator(mode="after")
+    def _check_test(self) -> Self:
+        if self.adjust and TESTS[self.test].permutes:
+            raise InputError(f"The {self.test} test cannot adjust for columns. Omit --test.")
+        return self
+
     @property
     def reading(self) -> ReadingOptions:
         return ReadingOptions(**self.model_dump(include=set(ReadingOptions.model_fields)))

@@ -19,7 +19,7 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
 
     def gini_of(codes: np.ndarray, trees: int) -> np.ndarray:
         columns, settings = inquiry.columns._replace(codes=codes), ForestSettings(trees=trees)
-        return impurity.gini(inquiry.dataset, columns, settings, inquiry.seed, inquiry.threads)
+        return impurity.gini(inquiry.as_given, columns, settings, inquiry.seed, inquiry.threads)
 
     forests = min(SHUFFLED_FORESTS, inquiry.variables)
     when_shuffled = np.empty(inquiry.variables)

@@ -1,56 +1,71 @@
-"""The data under audit in its canonical order, and samples of its rows."""
+"""The data under audit in its canonical order, how its rows belong together, and samples."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from rfbias.audits.canonical import canonical
 from rfbias.forest.columns import Columns, make_columns
+from rfbias.inference.dependence.finding import Dependence, find_dependence
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
-from rfbias.tables.ranks import dense
+from rfbias.tables.series import FEW_GROUPS, Series, are_few
 
 
 @dataclass(frozen=True)
 class Inquiry:
-    dataset: Dataset
+    as_given: Dataset
+    dependence: Dependence | None
     columns: Columns
     seed: int
     threads: int
     span: range
     """The variables that are asked about."""
+    tick: Callable[[float], None] = lambda _: None
+    """Hears of each share of a stage's work that is done."""
 
     @classmethod
     def of(cls, dataset: Dataset, seed: int, threads: int = 1) -> "Inquiry":
         data = canonical(dataset)
-        return cls(data, make_columns(data, "factor"), seed, threads, range(len(data.names)))
+        columns = make_columns(data, "factor")
+        with threadpool_limits(1):
+            dependence = find_dependence(data)
+        return cls(data, dependence, columns, seed, threads, range(len(data.names)))
 
     @property
     def variables(self) -> int:
-        return len(self.dataset.names)
+        return len(self.as_given.names)
 
-    def with_rows(self, most: int) -> "Inquiry":
-        """At most this many rows, drawn at random."""
-        if self.dataset.rows <= most:
-            return self
-        return self._keeping(self._lottery() < most)
+    @property
+    def allowed(self) -> Dataset:
+        """With any dependence that was found."""
+        return self.dependence.allowed if self.dependence else self.as_given
 
-    def with_rare_classes_and_rows(self, most: int) -> "Inquiry":
-        """The same, but common classes give way first. Permutation tests stay valid."""
-        if self.dataset.rows <= most or not self.dataset.target.has_classes:
-            return self.with_rows(most)
-        labels = self.dataset.target.labels
-        order = np.lexsort((self._lottery(), labels))
-        place_in_class = np.argsort(order) - labels[order].searchsorted(labels)
-        return self._keeping(place_in_class < np.partition(place_in_class, most)[most])
+    @property
+    def dataset(self) -> Dataset:
+        """The same for forests, which know only groups."""
+        return in_groups(self.allowed)
 
-    def _lottery(self) -> np.ndarray:
-        return stream(self.seed, "rows").permutation(self.dataset.rows)
 
-    def _keeping(self, kept: np.ndarray) -> "Inquiry":
-        data = self.dataset
-        groups = None if data.groups is None else dense(data.groups[kept])
-        fewer = replace(
-            data, values=data.values[:, kept], target=data.target.take(kept), groups=groups
-        )
-        return replace(self, dataset=fewer, columns=make_columns(fewer, "factor"))
+def in_groups(dataset: Dataset) -> Dataset:
+    """A single series, or a few, as long stretches that can be left out or swapped whole."""
+    if dataset.time is None or (dataset.groups is not None and not are_few(dataset.groups)):
+        return dataset
+    blocks = Series.of(dataset.time, dataset.groups).blocks(dataset.rows // FEW_GROUPS)
+    return replace(dataset, groups=blocks)
+
+
+def sample_rows(dataset: Dataset, most: int, keep_rare_classes: bool = False) -> Dataset:
+    """The same rows whatever the seed, so that a verdict does not hang on it."""
+    if dataset.rows <= most:
+        return dataset
+    lottery: np.ndarray = stream(0, "rows").permutation(dataset.rows)
+    if keep_rare_classes and dataset.time is not None:
+        lottery = -dataset.time  # a series is tested on its latest stretch
+    elif keep_rare_classes and dataset.target.has_classes:
+        labels = dataset.target.labels
+        order = np.lexsort((lottery, labels))
+        lottery = np.argsort(order) - labels[order].searchsorted(labels)
+    return dataset.take(np.sort(np.argsort(lottery, kind="stable")[:most]))

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from fnmatch import fnmatchcase
 from typing import Any
 
+import numpy as np
+
 from rfbias.audits.source import TableSource
 from rfbias.errors import InputError
 from rfbias.storage.keys import digest
@@ -16,19 +18,26 @@ Sets = dict[str, list[str]]
 
 def outline(source: TableSource, together: Sets) -> dict[str, Any]:
     data = source.table.dataset
-    arrays = (data.values, data.target.values, data.groups)
-    hashes = [None if x is None else hashlib.sha256(x.data).hexdigest() for x in arrays]
+    arrays = (data.values, data.target.values, data.groups, data.time, data.target.times)
+    hashes = [
+        None if x is None else hashlib.sha256(np.ascontiguousarray(x).data).hexdigest()
+        for x in arrays
+    ]
+    said = [data.independent, data.adjusted, data.dates]
     return {
         "target": source.table.target_name,
         "together": exact_sets(together, source.table),
         "shape": asdict(data.shape),
-        "data": digest([data.names, data.kinds, data.target.kind, hashes]),
+        "data": digest([data.names, data.kinds, data.target.kind, hashes, said]),
     }
 
 
 def exact_sets(declared: Sets, table: Table) -> Sets:
     """Resolve letter case and patterns such as `region_*`, and keep the columns that are used."""
-    names, used = [column.name for column in table.columns], set(table.dataset.names)
+    names, used = (
+        [column.name for column in table.columns],
+        set(table.dataset.names) - set(table.dataset.adjusted),
+    )
     known = set(names)
     owner: dict[str, str] = {}
     for label, wanted in declared.items():

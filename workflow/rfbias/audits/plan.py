@@ -9,7 +9,7 @@ from typing import Any
 
 from rfbias.audits.config import AnalysisOptions, AuditOptions
 from rfbias.audits.source import TableSource
-from rfbias.audits.stages import STAGES
+from rfbias.audits.stages import STAGES, wanted_stages
 from rfbias.errors import InputError
 from rfbias.measures.needs import Cost
 from rfbias.storage.blocks import cover
@@ -66,6 +66,10 @@ class AuditPlan:
     def variables(self) -> int:
         return len(self.shape.kinds)
 
+    @property
+    def stages(self) -> list[str]:
+        return wanted_stages(self.options)
+
     def arguments(self, stage: str) -> dict[str, Any]:
         return STAGES[stage].arguments(self.options, self.shape)
 
@@ -103,7 +107,7 @@ class AuditPlan:
             "step": "rfbias.audits.publish:publish",
             "names": RESULT_FILES,
             "options": self.options.model_dump(),
-            "stages": [self.stage_folder(stage).name for stage in STAGES],
+            "stages": [self.stage_folder(stage).name for stage in self.stages],
         }
         source = [
             self.source.file.name,

@@ -1,103 +1,90 @@
-"""How well forests predict rows they did not see, and what is lost without a column."""
+"""How well forests predict rows that they did not see."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from rfbias.audits.canonical import Found, members_by_leader
+from rfbias.audits.canonical import Found
 from rfbias.audits.inquiry import Inquiry
-from rfbias.audits.related import adjust
 from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate, mean_interval
 from rfbias.measures.out_of_bag import out_of_bag_predictions
+from rfbias.streams import stream
+from rfbias.tables.series import Series
 
-MOST_ASSESSED = 24
-MOST_PREDICTED_CELLS = 1_000_000
-PREDICTION_TREES = 60
-FEWEST_ROWS = 200
-BASELINE_TREES = 200
+BASELINE_TREES, SINGLE_COLUMN_TREES = 200, 60
 LEAK_CANDIDATES = 5
+MOST_COMPARED_ROWS = 4000
 
 
-def predictions(inquiry: Inquiry, found: Found, fdr: float) -> Found:
-    """Shares of the no-information error: `skill` of the forest, `alone` and `adds` of columns."""
-    tested, count = adjust(found), inquiry.variables
-    leader, score, matters = found["leader"], found["score"], tested["p_adjusted"] <= fdr
-    stage = tested | {
-        name: np.full(count, np.nan)
-        for name in ("alone", *_columns("adds"), *_columns("joint_adds"))
-    }
-    everything, best_first = np.arange(count), np.argsort(-score, kind="stable")
-
-    whole = _Predictor(inquiry)
-    skill = whole.skill(whole.errors(everything, BASELINE_TREES, None))
-    stage |= {name: np.full(count, value) for name, value in skill.as_columns("skill").items()}
-    for variable in best_first[:LEAK_CANDIDATES]:
-        errors = whole.errors(everything[[variable]], PREDICTION_TREES, 1)
-        stage["alone"][variable] = whole.skill(errors).value
-
-    sets = members_by_leader(leader)
-    removals: dict[tuple[int, ...], str] = {}
-    for variable in best_first[matters[best_first]]:
-        removals[tuple(sets[leader[variable]])] = "joint_adds"
-        removals[(variable,)] = "adds"
-    if removals:
-        # With every column a candidate at every node, dropping a duplicate changes nothing. Only
-        # those that matter take part, as many-level noise would win most such splits.
-        confirmed = everything[matters]
-        rows = max(FEWEST_ROWS, MOST_PREDICTED_CELLS // len(confirmed))
-        sample = _Predictor(inquiry.with_rows(rows))
-        with_all = sample.errors(confirmed, PREDICTION_TREES, count)
-        for removed, name in list(removals.items())[:MOST_ASSESSED]:
-            without = sample.errors(np.setdiff1d(confirmed, removed), PREDICTION_TREES, count)
-            for column, value in sample.gain(without, with_all).as_columns(name).items():
-                stage[column][list(removed)] = value
-    return stage
+def predictions(inquiry: Inquiry, found: Found) -> Found:
+    """The `skill` of the forest, and for the best columns the error that each removes `alone`."""
+    count, predictor = inquiry.variables, _Predictor(inquiry)
+    predicted = predictor.predict(np.arange(count), BASELINE_TREES)
+    if (times := inquiry.as_given.target.times) is None:
+        skill = predictor.skill(predicted)
+    else:
+        skill = concordance(times[0], times[1], predicted[0], predictor.units)
+    alone = np.full(count, np.nan)
+    for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
+        alone[variable] = predictor.skill(
+            predictor.predict(variable[None], SINGLE_COLUMN_TREES)
+        ).value
+    return {"alone": alone} | {k: np.full(count, v) for k, v in skill.as_columns("skill").items()}
 
 
-def _columns(name: str) -> list[str]:
-    return list(Estimate().as_columns(name))
+def concordance(
+    times: np.ndarray, events: np.ndarray, risk: np.ndarray, units: np.ndarray
+) -> Estimate:
+    """Harrell's: of the pairs whose order is known, the share with the higher risk first."""
+    rows = stream(0, "pairs").permutation(len(times))[:MOST_COMPARED_ROWS]
+    times, events, risk = times[rows], events[rows] > 0, risk[rows]
+    first = events[:, None] & ((times[:, None] < times) | ((times[:, None] == times) & ~events))
+    twice_right = first * ((risk[:, None] > risk).view(np.uint8) + (risk[:, None] >= risk))
+    pairs, right = (
+        np.bincount(units[rows], m.sum(axis=0) + m.sum(axis=1)) for m in (first, twice_right)
+    )
+    if not pairs.any():
+        return Estimate()
+    share = right.sum() / pairs.sum() / 2
+    # Each pair counts for both of its rows, which doubles a unit's sway.
+    sway = (right - 2 * share * pairs)[pairs > 0] / pairs[pairs > 0].mean()
+    return Estimate(*np.clip(mean_interval(share + sway), 0, 1).tolist())
 
 
 class _Predictor:
-    """Errors are squared (the Brier score for classes), a value per row."""
+    """Errors are squared: the Brier score for classes."""
 
     def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry = inquiry
-        dataset = inquiry.dataset
-        self.units = np.arange(dataset.rows) if dataset.groups is None else dataset.groups
-        self.truth = np.array(list(dataset.target.outputs()))
-        # Outputs are centred, so the other units' total is minus a unit's own.
-        own = np.array([np.bincount(self.units, output) for output in self.truth])
-        self.mean_of_others = (-own / (dataset.rows - np.bincount(self.units)))[:, self.units]
-        self.no_information = ((self.truth - self.mean_of_others) ** 2).sum(axis=0)
+        self.inquiry, self.dataset = inquiry, inquiry.dataset
+        rows, groups = self.dataset.rows, self.dataset.groups
+        self.units = np.arange(rows) if groups is None else groups
+        self.truth = np.array(list(self.dataset.target.outputs()))
+        folds = self.units
+        if (time := self.dataset.time) is not None and inquiry.allowed.groups is None:
+            # Between two stretches that it has seen, a forest could fill in any slow series.
+            folds = 2 * Series.of(time).blocks(1) // rows
+            self.dataset = replace(self.dataset, groups=folds)
+        # Outputs are centred, so the other folds' total is minus a fold's own.
+        own = np.array([np.bincount(folds, output) for output in self.truth])
+        self.mean_of_others = (-own / (rows - np.bincount(folds)))[:, folds]
 
-    def errors(self, variables: np.ndarray, trees: int, mtry: int | None) -> np.ndarray:
-        if not len(variables):
-            return self.no_information
-        inquiry, rows = self.inquiry, self.inquiry.dataset.rows
+    def predict(self, variables: np.ndarray, trees: int) -> np.ndarray:
+        inquiry, leaf = self.inquiry, math.ceil(self.dataset.rows**0.5 / 4)
         columns = inquiry.columns._replace(info=inquiry.columns.info[variables])
-        settings = ForestSettings(
-            trees=trees,
-            mtry=mtry,
-            min_leaf=math.ceil(rows**0.5 / 4),
-            replace=False,
-            sample_fraction=0.5,
-        )
-        forest = Forest(inquiry.dataset, len(variables), settings, inquiry.seed)
+        settings = ForestSettings(trees=trees, min_leaf=leaf, replace=False, sample_fraction=0.5)
+        forest = Forest(self.dataset, len(variables), settings, inquiry.seed)
         sums, votes = forest.total(columns, out_of_bag_predictions, inquiry.threads)
-        predicted = np.where(votes > 0, sums / np.maximum(votes, 1), self.mean_of_others)
-        return ((self.truth - predicted) ** 2).sum(axis=0)
+        return np.where(votes > 0, sums / np.maximum(votes, 1), self.mean_of_others)
 
-    def gain(self, worse: np.ndarray, better: np.ndarray) -> Estimate:
-        per_unit = np.bincount(self.units, worse - better)
-        scale = len(per_unit) / max(self.no_information.sum(), np.finfo(float).tiny)
-        return Estimate(*np.minimum(mean_interval(per_unit * scale), 1))
-
-    def skill(self, errors: np.ndarray) -> Estimate:
+    def skill(self, predicted: np.ndarray) -> Estimate:
         """The interval is taken on the logarithm of the error left, so it ends below 100%."""
-        left, whole = (np.bincount(self.units, e) for e in (errors, self.no_information))
+        left, whole = (
+            np.bincount(self.units, ((self.truth - guess) ** 2).sum(axis=0))
+            for guess in (predicted, self.mean_of_others)
+        )
         if not left.any():
             return Estimate(1.0, 1.0, 1.0)
         log_share = np.log(left.sum() / whole.sum()) + left / left.mean() - whole / whole.mean()

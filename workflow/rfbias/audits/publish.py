@@ -6,8 +6,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rfbias.audits.canonical import Found, canonical
+from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions, command_line
+from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.jobs import read_stages
 from rfbias.audits.report.page import Origin, render_page
 from rfbias.audits.report.terminal import summary
@@ -28,15 +29,21 @@ def publish(
     source: dict[str, Any],
 ) -> None:
     read = TableSource(**source)
-    found = read_stages(marker.parents[1] / "cache", stages, len(read.table.dataset.names))
-    write_results(marker, names, read, AnalysisOptions(**options), found)
+    inquiry = Inquiry.of(read.table.dataset, options["seed"])
+    found = read_stages(marker.parents[1] / "cache", stages, inquiry.variables)
+    write_results(marker, names, read, AnalysisOptions(**options), inquiry, found)
 
 
 def write_results(
-    marker: Path, names: list[str], source: TableSource, options: AnalysisOptions, found: Found
+    marker: Path,
+    names: list[str],
+    source: TableSource,
+    options: AnalysisOptions,
+    inquiry: Inquiry,
+    found: Found,
 ) -> None:
     table, reading = source.table, source.shown_options
-    result = conclude(table, canonical(table.dataset).names, found, options)
+    result = conclude(table, inquiry, found, options)
     command = command_line(source.file.name, reading, options)
     origin = Origin(source.file.name, source.checksum, command, versions())
     settings = {"file": origin.file, "sha256": origin.checksum}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from tqdm import tqdm
 
@@ -9,24 +10,20 @@ from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.plan import AuditPlan
-from rfbias.audits.stages import STAGES
+from rfbias.audits.stages import STAGES, wanted_stages
 from rfbias.storage.blocks import read_blocks, span_of, write_block
 from rfbias.storage.keys import load
-from rfbias.tables.dataset import Dataset
 
 _STEP_SECONDS = 3
 _BAR = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} to go"
 
 
-def run_stages(
-    dataset: Dataset, options: AnalysisOptions, threads: int = 1, names: Iterable[str] = STAGES
-) -> tuple[tuple[str, ...], Found]:
-    """What the stages find, and the names of the variables in its order."""
-    inquiry, found = Inquiry.of(dataset, options.seed, threads), Found()
-    shape = dataset.shape
-    for stage in map(STAGES.__getitem__, names):
+def run_stages(inquiry: Inquiry, options: AnalysisOptions, names: Iterable[str] = ()) -> Found:
+    """What these stages find; by default, all that the options call for."""
+    found, shape = Found(), inquiry.as_given.shape
+    for stage in map(STAGES.__getitem__, names or wanted_stages(options)):
         found |= load(stage.function)(inquiry, found, **stage.arguments(options, shape))
-    return inquiry.dataset.names, found
+    return found
 
 
 def run_plan(plan: AuditPlan, threads: int) -> None:
@@ -35,19 +32,27 @@ def run_plan(plan: AuditPlan, threads: int) -> None:
     inquiry = Inquiry.of(table.dataset, plan.options.seed, threads)
     due = {
         name: [block for block in plan.blocks(name, _STEP_SECONDS, threads) if not block.exists()]
-        for name in STAGES
+        for name in plan.stages
     }
     seconds = {block: plan.seconds(name, span_of(block)) for name in due for block in due[name]}
     with tqdm(total=sum(seconds.values()) * 1.01, bar_format=_BAR, leave=False, smoothing=0) as bar:
-        for name, stage in STAGES.items():
-            for block in due[name]:
+        for name, blocks in due.items():
+            for block in blocks:
+                stage, end = STAGES[name], bar.n + seconds[block]
                 bar.set_description_str(stage.doing)
-                part = replace(inquiry, span=span_of(block))
+                tick = partial(_advance, bar, seconds[block])
+                part = replace(inquiry, span=span_of(block), tick=tick)
                 write_block(block, load(stage.function)(part, found, **plan.arguments(name)))
-                bar.update(seconds[block])
+                bar.update(end - bar.n)
             found |= read_blocks(plan.stage_folder(name), inquiry.variables)
         bar.set_description_str("Writing the report")
         # Imported late, as the Python interface draws no page.
         from rfbias.audits.publish import write_results
 
-        write_results(plan.report.marker, plan.report.names, plan.source, plan.options, found)
+        write_results(
+            plan.report.marker, plan.report.names, plan.source, plan.options, inquiry, found
+        )
+
+
+def _advance(bar: tqdm, seconds: float, share: float) -> None:
+    bar.update(seconds * share)

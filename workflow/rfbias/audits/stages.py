@@ -11,14 +11,15 @@ from typing import Any
 from rfbias.audits.config import AnalysisOptions
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.catalogue import TESTS
-from rfbias.inference.sizes import MOST_REFITTED_VARIABLES, MOST_TESTED_ROWS, QUICK_DRAWS_PER_REFIT
+from rfbias.inference.sizes import tested_rows
 from rfbias.measures.needs import forest_cost
 from rfbias.tables.dataset import Shape
 
 FEWEST_REFITS = 999
-_MARGIN = 1.5
+_DRAWS_PER_VARIABLE = 30
+"""Enough for a lone discovery to survive adjustment at 5%, with a margin."""
 _TYPICAL_REFITS, _TREES_PER_REFIT = 100, 25
-_SECONDS_PER_TESTED_CELL = 3e-6
+_SECONDS_PER_TESTED_CELL, _SECONDS_PER_TESTED_VARIABLE = 5e-6, 2e-3
 
 
 @dataclass(frozen=True)
@@ -31,41 +32,38 @@ class Stage:
     needs: tuple[str, ...] = ()
     is_divisible: Callable[[AnalysisOptions], bool] = lambda _: False
     """If so, it may be asked for the variables in `inquiry.span` alone."""
-
-
-def applied_test(options: AnalysisOptions, variables: int) -> str:
-    return (
-        "quick" if options.test == "audit" and variables > MOST_REFITTED_VARIABLES else options.test
-    )
+    is_wanted: Callable[[AnalysisOptions], bool] = lambda _: True
 
 
 def most_refits(options: AnalysisOptions, variables: int) -> int:
-    """Enough for a lone discovery to survive adjustment."""
-    if options.refits is not None:
-        return options.refits
-    draws = _MARGIN * variables / options.fdr
-    if applied_test(options, variables) == "quick":
-        draws /= QUICK_DRAWS_PER_REFIT
-    return max(FEWEST_REFITS, int(draws))
+    enough = _DRAWS_PER_VARIABLE * variables // TESTS[options.test].draws_per_refit
+    return max(FEWEST_REFITS, enough) if options.refits is None else options.refits
+
+
+def wanted_stages(options: AnalysisOptions) -> list[str]:
+    return [name for name, stage in STAGES.items() if stage.is_wanted(options)]
 
 
 def _forest(shape: Shape, trees: int) -> float:
     return forest_cost(shape, "factor", ForestSettings(trees=trees)).seconds
 
 
-def _test_arguments(options: AnalysisOptions, shape: Shape) -> dict[str, Any]:
+def _question_seconds(_: AnalysisOptions, shape: Shape) -> float:
+    rows = min(shape.rows, tested_rows(len(shape.kinds)))
+    return len(shape.kinds) * (_SECONDS_PER_TESTED_VARIABLE + _SECONDS_PER_TESTED_CELL * rows)
+
+
+def _permutation_arguments(options: AnalysisOptions, shape: Shape) -> dict[str, Any]:
     refits = most_refits(options, len(shape.kinds))
-    test = TESTS[options.test].function
-    return {"test": test, "trees": options.trees, "most_refits": refits, "fdr": options.fdr}
+    return {"test": TESTS[options.test].function, "trees": options.trees, "most_refits": refits}
 
 
-def _test_seconds(options: AnalysisOptions, shape: Shape) -> float:
-    variables, rows = len(shape.kinds), min(shape.rows, MOST_TESTED_ROWS)
-    if TESTS[options.test].serves_all:
+def _permutation_seconds(options: AnalysisOptions, shape: Shape) -> float:
+    test, variables = TESTS[options.test], len(shape.kinds)
+    if test.serves_all:
         return 2 * most_refits(options, variables) * _forest(shape, options.trees)
-    refits = _TYPICAL_REFITS * (applied_test(options, variables) != "quick")
-    refit = _forest(shape, _TREES_PER_REFIT) * rows / shape.rows
-    return (options.refits != 0) * variables * (_SECONDS_PER_TESTED_CELL * rows + refits * refit)
+    refit = _forest(shape, _TREES_PER_REFIT) * min(tested_rows(variables) / shape.rows, 1)
+    return variables * _TYPICAL_REFITS * refit / test.draws_per_refit
 
 
 STAGES = {
@@ -88,19 +86,28 @@ STAGES = {
         lambda options, shape: _forest(shape, max(options.trees, 4 * len(shape.kinds))),
         needs=("sets",),
     ),
-    "tests": Stage(
-        "rfbias.audits.related:tests",
-        "Testing the columns",
-        _test_arguments,
-        _test_seconds,
+    "questions": Stage(
+        "rfbias.audits.testing:questions",
+        "Testing what each column adds",
+        lambda *_: {},
+        _question_seconds,
+        needs=("sets",),
+        is_wanted=lambda options: options.refits != 0,
+    ),
+    "permutations": Stage(
+        "rfbias.audits.testing:permutations",
+        "Running permutation tests",
+        _permutation_arguments,
+        _permutation_seconds,
         needs=("sets",),
         is_divisible=lambda options: not TESTS[options.test].serves_all,
+        is_wanted=lambda options: options.refits != 0 and TESTS[options.test].permutes,
     ),
     "predictions": Stage(
         "rfbias.audits.prediction:predictions",
         "Checking predictions out of bag",
-        lambda options, _: {"fdr": options.fdr},
-        lambda _, shape: _forest(shape, 1000),
-        needs=("sets", "scores", "tests"),
+        lambda *_: {},
+        lambda _, shape: _forest(shape, 200),
+        needs=("scores",),
     ),
 }

@@ -1,53 +1,145 @@
-"""The audit's table: a row per column of the user's table, with its verdict."""
+"""The audit's table: a row per column of the user's table, with its two verdicts."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
+from scipy.stats import false_discovery_control
 
 from rfbias.audits.canonical import Found, members_by_leader
 from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.testing import IF_INDEPENDENT
+from rfbias.inference.residual.quadratic import combined
+from rfbias.inference.residual.questions import STAND_INS
 from rfbias.phrases import listed
 from rfbias.tables.table import Table
 
-MATTERS, LOOKS_IMPORTANT, NO_EVIDENCE, NOT_TESTED, LEFT_OUT = VERDICTS = (
-    "matters",
-    "only looks important",
+MATTERS, CANNOT_TELL, LOOKS_IMPORTANT = "matters", "cannot tell", "only looks important"
+NO_EVIDENCE, NOT_TESTED, ADJUSTED, LEFT_OUT = (
     "no evidence",
     "not tested",
+    "adjusted for",
     "left out",
 )
+VERDICTS = (MATTERS, CANNOT_TELL, LOOKS_IMPORTANT, NO_EVIDENCE, NOT_TESTED, ADJUSTED, LEFT_OUT)
+ADDS, ADDS_WITH_SET = "adds", "adds with its set"
 HIGH_GINI_SHARE, MOST_HIGH_GINI = 1 / 3, 20
 
 COLUMNS = [
     *("kind", "levels", "gini", "score", "p_value", "p_adjusted", "verdict", "note"),
     *("missing", "gini_rank", "gini_shuffled", "adds", "adds_low", "adds_high"),
     *("set", "joint_score", "joint_adds", "joint_adds_low", "joint_adds_high"),
+    *("adds_p_value", "adds_p_adjusted", "adds_verdict", "stand_ins", "joint_adds_p_adjusted"),
 ]
 
 
 def variables_table(
-    table: Table, names: tuple[str, ...], stages: Found, options: AnalysisOptions
+    table: Table, names: tuple[str, ...], stages: Found, options: AnalysisOptions, doubt: str
 ) -> pd.DataFrame:
-    """In the order of the user's columns. `names` is the order of the arrays in `stages`."""
+    """In the order of the user's columns. `names` is the order of the arrays in `stages`.
+
+    `doubt` is the note for a column whose verdict holds only if the rows are independent.
+    """
     found = pd.DataFrame(stages, index=list(names))
+    found["set"], found["note"] = _describe_sets(names, stages["leader"], options)
+    found = pd.concat([found, p_values_of(found, options, "")], axis=1)
+    found = found.reindex(
+        columns=list(dict.fromkeys([*found, *COLUMNS, *STAND_INS, "strongest_mate"]))
+    )
+    plain = p_values_of(found, options, IF_INDEPENDENT)
+    found["stand_ins"] = [", ".join(names[at] for at in each) for each in _stand_ins(found)]
+
     found["gini_rank"] = found["gini"].rank(ascending=False, method="min").astype("Int64")
     high_ranks = min(math.ceil(HIGH_GINI_SHARE * len(found)), MOST_HIGH_GINI)
-    ranks_high = (found["gini_rank"] <= high_ranks) & (found["gini"] >= found["gini"].mean())
-    found["verdict"] = np.select(
-        [found["p_value"].isna(), found["p_adjusted"] <= options.fdr, ranks_high.astype(bool)],
-        [NOT_TESTED, MATTERS, LOOKS_IMPORTANT],
-        NO_EVIDENCE,
-    )
-    found["set"], found["note"] = _describe_sets(names, stages["leader"], options)
+    verdicts = {
+        ADJUSTED: found.index.isin(table.dataset.adjusted),
+        NOT_TESTED: found["p_value"].isna(),
+        MATTERS: found["p_adjusted"] <= options.fdr,
+        CANNOT_TELL: plain["p_adjusted"] <= options.fdr,
+        LOOKS_IMPORTANT: (found["gini_rank"] <= high_ranks)
+        & (found["gini"] >= found["gini"].mean()),
+    }
+    adds = (found["adds_p_adjusted"] <= options.fdr).to_numpy()
+    mate_adds = adds[found["strongest_mate"].fillna(0).astype(int)]
+    adds_verdicts = {
+        NOT_TESTED: found["adds_p_value"].isna(),
+        ADDS: adds,
+        ADDS_WITH_SET: (found["joint_adds_p_adjusted"] <= options.fdr) & ~mate_adds,
+        CANNOT_TELL: plain["adds_p_adjusted"] <= options.fdr,
+    }
+    for name, rules in (("verdict", verdicts), ("adds_verdict", adds_verdicts)):
+        found[name] = np.select(
+            [np.array(rule, bool) for rule in rules.values()], list(rules), NO_EVIDENCE
+        )
+    is_doubted = (found[["verdict", "adds_verdict"]] == CANNOT_TELL).any(axis=1)
+    found["note"] = np.where(is_doubted, f"{doubt} ", "") + found["note"]
 
     described = pd.DataFrame(
         [(c.name, c.kind, c.levels, c.missing, f"{c.left_out} {c.note}") for c in table.columns],
         columns=["variable", "kind", "levels", "missing", "read"],
     ).set_index("variable")
-    result = described.join(found).fillna({"verdict": LEFT_OUT, "note": "", "set": ""})
+    blank = {
+        "verdict": LEFT_OUT,
+        "adds_verdict": NOT_TESTED,
+        "note": "",
+        "set": "",
+        "stand_ins": "",
+    }
+    result = described.join(found.drop(columns=["kind", "levels", "missing"])).fillna(blank)
     result["note"] = (result["note"].str.strip() + " " + result["read"].str.strip()).str.strip()
     return result[COLUMNS]
+
+
+def p_values_of(found: pd.DataFrame, options: AnalysisOptions, suffix: str) -> pd.DataFrame:
+    """A set that is tested as one counts as one test, and its members share the result."""
+    related, adds, joint = (
+        found.reindex(columns=[name + suffix for name in ("related_p", "adds_p", "joint_p")])
+        .to_numpy()
+        .T
+    )
+    leader, own = found["leader"].to_numpy(), np.arange(len(found))
+    if "p_of_leader" in found:
+        unit, related = leader, found["p_of_leader" + suffix].to_numpy()[leader]
+    else:
+        unit = np.where(found["set"].isin(list(options.together)), leader, own)
+        related = related.copy()
+        for members in members_by_leader(unit).values():
+            if len(members) > 1:
+                related[members] = combined([combined(related[members]), joint[members[0]]])
+    p_adjusted = _adjusted(related, unit)
+    as_sets = np.where(
+        np.isnan(joint), np.nan, _adjusted(np.where(np.isnan(joint), adds, joint), own)
+    )
+    # A column cannot add without being related, so the second claim waits for the first.
+    return pd.DataFrame(
+        {
+            "p_value": related,
+            "p_adjusted": p_adjusted,
+            "adds_p_value": adds,
+            "adds_p_adjusted": np.maximum(_adjusted(adds, own), p_adjusted),
+            "joint_adds_p_adjusted": np.maximum(as_sets, p_adjusted),
+        },
+        found.index,
+    )
+
+
+def _adjusted(p_values: np.ndarray, unit: np.ndarray) -> np.ndarray:
+    """Benjamini and Hochberg's, over the units that were tested."""
+    tested = np.flatnonzero((unit == np.arange(len(unit))) & ~np.isnan(p_values))
+    adjusted = np.full(len(unit), np.nan)
+    adjusted[tested] = false_discovery_control(p_values[tested]) if len(tested) else []
+    return adjusted[unit]
+
+
+def _stand_ins(found: pd.DataFrame) -> Iterator[list[int]]:
+    """Those that the test came upon, or else the others of the variable's set."""
+    sets = members_by_leader(found["leader"].to_numpy())
+    for own, (leader, named) in enumerate(
+        zip(found["leader"], found[STAND_INS].to_numpy(), strict=True)
+    ):
+        mates = [mate for mate in sets[leader][: len(STAND_INS) + 1].tolist() if mate != own]
+        yield named[~np.isnan(named)].astype(int).tolist() or mates[: len(STAND_INS)]
 
 
 def _describe_sets(
@@ -63,5 +155,5 @@ def _describe_sets(
         reason = "Declared together with" if ordered[0] in declared else "Overlaps"
         for member in members:
             others = [name for name in ordered if name != names[member]]
-            labels[member], notes[member] = label, f"{reason} {listed(others)}; tested as one."
+            labels[member], notes[member] = label, f"{reason} {listed(others)}."
     return labels, notes

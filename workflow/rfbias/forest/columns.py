@@ -53,6 +53,12 @@ def make_columns(dataset: Dataset, encoding: str) -> Columns:
     return Columns(codes, distinct, info)
 
 
+def unordered_variables(columns: Columns) -> np.ndarray:
+    """Which variables the encoding treats as levels without an order."""
+    variable = columns.info["variable"]
+    return (np.bincount(variable, columns.info["kind"] == SUBSET) > 0) | (np.bincount(variable) > 2)
+
+
 def with_shadows(columns: Columns, order: np.ndarray) -> Columns:
     """Append a copy of every variable whose rows are in another order."""
     shadows = columns.info.copy()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from rfbias.inference.sizes import QUICK_DRAWS_PER_REFIT
 from rfbias.measures.catalogue import Method
 
 
@@ -13,43 +14,60 @@ class Test(Method):
     procedure: str
     """For the methods paragraph, with {refits} for their most."""
     limit: str = ""
+    permutes: bool = True
     serves_all: bool = False
     """Whether each refit serves every variable, so that the work cannot be divided."""
+    draws_per_refit: int = 1
 
 
-_REFITS = "each variable was shuffled and a forest refitted up to {refits:,} times"
+_RESIDUAL = {"cost": 5, "reads": (), "libraries": ("numpy", "scipy"), "permutes": False}
 
 TESTS = {
     "audit": Test(
-        "rfbias.inference.combined:test",
+        "rfbias.inference.residual.questions:related_test",
         "Audit test",
-        cost=150,
-        procedure=f"{_REFITS}, and this was combined with a test of the variable on its own by a "
-        "weighted Bonferroni bound",
+        procedure="Whether a predictor is related to the target was tested on its own, beside the "
+        "terms of that model that it does not depend on, and by the test above, in one Cauchy "
+        "combination (Liu and Xie 2020).",
+        **_RESIDUAL,  # type: ignore[arg-type]
     ),
     "refit": Test(
-        "rfbias.inference.refit:test", "Per-variable refits", cost=200, procedure=_REFITS
+        "rfbias.inference.refit:test",
+        "Per-variable refits",
+        cost=200,
+        procedure="Whether a predictor is related to the target was tested by shuffling it and "
+        "refitting a forest up to {refits:,} times, with Besag and Clifford's early stopping.",
     ),
     "quick": Test(
         "rfbias.inference.quick:test",
         "Quick test",
         cost=10,
-        procedure="each variable was shuffled against the target, and judged by its split gain",
+        procedure="Whether a predictor is related to the target was tested by shuffling it against "
+        "the target alone, with Besag and Clifford's early stopping.",
         limit="Columns were tested on their own, without refits, so an effect that shows only in "
         "combination can be missed.",
+        draws_per_refit=QUICK_DRAWS_PER_REFIT,
     ),
     "pimp": Test(
         "rfbias.inference.pimp:test",
         "PIMP",
         cost=200,
-        procedure="the target was shuffled and the forest refitted up to {refits:,} times "
-        "(Altmann et al. 2010)",
+        procedure="Whether a predictor is related to the target was tested by shuffling the target "
+        "and refitting the forest up to {refits:,} times (Altmann et al. 2010).",
         limit="PIMP is exact only when no column matters, and loses power beside strong ones.",
         serves_all=True,
+    ),
+    "adds": Test(
+        "rfbias.inference.residual.questions:adds_test",
+        "Adds beyond the others",
+        procedure="",
+        **_RESIDUAL,  # type: ignore[arg-type]
     ),
 }
 
 if TYPE_CHECKING:  # which cannot follow a name that is built from a table
     TestName = str
+    RelatedTestName = str
 else:
     TestName = Literal[*TESTS]
+    RelatedTestName = Literal[*(name for name in TESTS if name != "adds")]

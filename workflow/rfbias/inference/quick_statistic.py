@@ -8,9 +8,8 @@ that of missing against present. A numeric target enters by its ranks.
 import numpy as np
 
 from rfbias.forest.arrays import Codes, Floats, Indices, Words
-from rfbias.forest.columns import Columns
+from rfbias.forest.columns import Columns, unordered_variables
 from rfbias.forest.machine.compiled import inline, kernel
-from rfbias.measures.score import unordered_variables
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import binned, dense, mid_ranks
 

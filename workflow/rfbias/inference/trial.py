@@ -26,9 +26,6 @@ class Trial:
     most_refits: int
     seed: int
     threads: int = 1
-    family: Units | None = None
-    """All the units that will be adjusted together, at the false discovery rate `fdr`."""
-    fdr: float = 0
 
 
 @dataclass(frozen=True)

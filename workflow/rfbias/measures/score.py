@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from rfbias.forest.columns import SUBSET, Columns
+from rfbias.forest.columns import Columns, unordered_variables
 from rfbias.forest.forest import Forest, in_order
 from rfbias.forest.settings import ForestSettings
 from rfbias.measures.out_of_bag import confirmed_gains
@@ -142,12 +142,6 @@ def _clustering(codes: np.ndarray, dataset: Dataset) -> int:
     centred = mid_ranks(codes) - 0.5
     between = (np.bincount(dataset.groups, centred) ** 2 / np.bincount(dataset.groups)).sum()
     return round(4 * float(_ratio(between, centred @ centred)))
-
-
-def unordered_variables(columns: Columns) -> np.ndarray:
-    """Which variables the encoding treats as levels without an order."""
-    variable = columns.info["variable"]
-    return (np.bincount(variable, columns.info["kind"] == SUBSET) > 0) | (np.bincount(variable) > 2)
 
 
 def _ratio(value: np.ndarray | float, spread: np.ndarray | float) -> np.ndarray:

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import numpy as np
 
 from rfbias.tables.ranks import dense, mid_ranks
+from rfbias.tables.series import FEW_GROUPS
 
 Shuffle = Callable[[np.random.Generator, int], np.ndarray]
 """Gives that many orders, each a row of donors: row i takes its value from row donors[i]."""
 
-FEW_GROUPS = 20
 GROUPS_PER_STRATUM = 8
 SAME_PATTERN = 0.5
 _PATTERN_SWAPS = 5

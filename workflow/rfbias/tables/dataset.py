@@ -1,6 +1,6 @@
 """The in-memory data set that simulations and users' tables both become."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfbias.errors import InputError
+from rfbias.tables.ranks import dense
 from rfbias.tables.target import Target
 
 Kind = Literal["numeric", "ordered", "categorical"]
@@ -30,6 +31,22 @@ class Dataset:
     target: Target
     groups: NDArray[np.int64] | None = None
     """Codes 0, 1, ... of the subjects or sites whose rows stay together."""
+    time: NDArray[np.float64] | None = None
+    """The rows are a series in this order, or one for each group."""
+    independent: bool = False
+    """The user says that the rows are, whatever they look like."""
+    adjusted: tuple[str, ...] = ()
+    """The variables that every question holds fixed."""
+    dates: tuple[str, ...] = ()
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return replace(
+            self,
+            values=self.values[:, rows],
+            target=self.target.take(rows),
+            groups=None if self.groups is None else dense(self.groups[rows]),
+            time=None if self.time is None else self.time[rows],
+        )
 
     @property
     def rows(self) -> int:

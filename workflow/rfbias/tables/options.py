@@ -18,6 +18,20 @@ class ReadingOptions(Options):
         default="",
         description="The column that names the subject or site whose rows stay together.",
     )
+    event: str = Field(
+        default="",
+        description="The target is a time, and this column says whether its event was seen. "
+        "COLUMN=VALUE names the event.",
+    )
+    time: str = Field(
+        default="", description="The rows are a series in this column's order; 'rows': the file's."
+    )
+    independent: bool = Field(
+        default=False, description="The rows are independent, whatever they look like."
+    )
+    adjust: list[str] = Field(
+        default=[], description="Columns to hold fixed in every question. They are not tested."
+    )
     drop: list[str] = Field(default=[], description="Columns to leave out.")
     categorical: list[str] = Field(
         default=[], description="Columns to read as unordered categories, such as integer codes."

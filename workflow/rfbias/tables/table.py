@@ -30,6 +30,8 @@ class Table:
     target_name: str
     class_labels: tuple[str, ...]
     group_name: str | None
+    time_name: str | None
+    event_name: str | None
     rows_without_target: int
     facts: tuple[str, ...]
     """Sentences on how the file was read, each decision with the option that overrides it."""

@@ -8,8 +8,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rfbias.tables.ranks import dense
+
 Floats = NDArray[np.float64]
-TargetKind = Literal["numbers", "classes", "grades"]
+TargetKind = Literal["numbers", "classes", "grades", "times"]
 """Grades are classes in order: a trend across them counts as well as each class."""
 
 
@@ -17,13 +19,21 @@ TargetKind = Literal["numbers", "classes", "grades"]
 class Target:
     kind: TargetKind
     values: Floats
-    """Class codes 0, 1, ..., or the numbers to predict. Never missing."""
+    """Class codes 0, 1, ..., the numbers to predict, or log-rank scores. Never missing."""
     classes: int = 0
+    times: Floats | None = None
+    """For censored times: a row of times, and one of 1 where the event was seen."""
 
     @classmethod
     def of(cls, values: Floats, classes: int = 0, in_order: bool = False) -> "Target":
         of_classes: TargetKind = "grades" if in_order and classes > 2 else "classes"
         return cls(of_classes if classes else "numbers", values, classes)
+
+    @classmethod
+    def censored(cls, times: Floats, events: Floats) -> "Target":
+        """An event less the pooled hazard up to its time is a number that a forest can fit."""
+        hazard, _ = cumulative_hazard(dense(times), events, np.ones(len(times)))
+        return cls("times", events - hazard, times=np.array([times, events]))
 
     @property
     def has_classes(self) -> bool:
@@ -34,11 +44,12 @@ class Target:
         return self.values.astype(np.intp)
 
     def take(self, rows: np.ndarray) -> "Target":
-        return replace(self, values=self.values[rows])
+        times = None if self.times is None else self.times[:, rows]
+        return replace(self, values=self.values[rows], times=times)
 
     def near_unit_scale(self) -> "Target":
         """Numbers divided by a power of two, which changes no digit."""
-        if self.has_classes:
+        if self.kind != "numbers":
             return self
         return replace(self, values=np.ldexp(self.values, -np.frexp(np.ptp(self.values))[1]))
 
@@ -57,3 +68,9 @@ class Target:
         ranks, freedom = shares.cumsum() - shares / 2 - 0.5, self.classes - 1
         variance = (1 - shares @ shares) * (freedom**-0.5 - 1 / freedom)
         return ranks * np.sqrt(variance / (shares @ ranks**2))
+
+
+def cumulative_hazard(moments: np.ndarray, events: Floats, risk: Floats) -> tuple[Floats, Floats]:
+    """Breslow's estimate at each row's time (given by its rank), and the total risk still there."""
+    at_risk = np.bincount(moments, risk)[::-1].cumsum()[::-1]
+    return (np.bincount(moments, events) / at_risk).cumsum()[moments], at_risk[moments]

@@ -2,15 +2,9 @@
 
 import pandas as pd
 
+from rfbias.audits import verdicts
 from rfbias.audits.result import Audit
-from rfbias.audits.verdicts import (
-    LEFT_OUT,
-    LOOKS_IMPORTANT,
-    MATTERS,
-    NO_EVIDENCE,
-    NOT_TESTED,
-    VERDICTS,
-)
+from rfbias.audits.verdicts import ADDS, ADDS_WITH_SET, CANNOT_TELL, LOOKS_IMPORTANT, MATTERS
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, percent, shortened
 
@@ -18,14 +12,32 @@ MOST_NAMED = 6
 
 
 def ranked(audit: Audit) -> pd.DataFrame:
-    """By verdict, then by score."""
-    by_score = audit.variables.sort_values("score", ascending=False, kind="stable")
-    return by_score.sort_values("verdict", key=lambda v: v.map(VERDICTS.index), kind="stable")
+    """What adds, by how much; then by verdict and score."""
+    table = audit.variables
+    adds, with_set = (table["adds_verdict"] == verdict for verdict in (ADDS, ADDS_WITH_SET))
+    keys = {
+        "adds": table["adds"].where(adds, -1),
+        "with_set": table["joint_adds"].where(with_set, -1),
+        "verdict": -table["verdict"].map(verdicts.VERDICTS.index),
+        "score": table["score"],
+    }
+    return table.loc[
+        pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable").index
+    ]
 
 
-def names_with(audit: Audit, verdict: str) -> list[str]:
+def names_with(audit: Audit, verdict: str, column: str = "verdict") -> list[str]:
     table = ranked(audit)
-    return table.index[table["verdict"] == verdict].tolist()
+    return table.index[table[column] == verdict].tolist()
+
+
+def only_related(audit: Audit) -> list[str]:
+    table = ranked(audit)
+    return table.index[(table["verdict"] == MATTERS) & ~is_adding(table)].tolist()
+
+
+def is_adding(table: pd.DataFrame) -> pd.Series:
+    return table["adds_verdict"].isin([ADDS, ADDS_WITH_SET])
 
 
 def named(names: list[str]) -> str:
@@ -36,71 +48,111 @@ def named(names: list[str]) -> str:
     return joined(shown + [f"{len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED))
 
 
-def three_sentences(audit: Audit) -> list[str]:
+def paragraphs(audit: Audit) -> list[str]:
     if audit.options.refits == 0:
+        best = names_with(audit, verdicts.NOT_TESTED)[:3]
         return [
-            f"No column was tested against {named([audit.table.target_name])}, as refits is 0.",
-            f"The highest scores belong to {named(names_with(audit, NOT_TESTED)[:3])}.",
-            "Run again without that option for p-values and verdicts.",
+            f"No column was tested against {named([audit.table.target_name])}, as refits is 0. "
+            f"The highest scores belong to {named(best)}. "
+            "Run again without that option for p-values and verdicts."
         ]
-    return [_what_matters(audit), _what_looks_important(audit), _what_is_open(audit)]
+    rest = (_what_is_in_doubt(audit), _what_looks_important(audit), _what_is_open(audit))
+    found = [_what_adds(audit), _what_is_related(audit), " ".join(filter(None, rest))]
+    return list(filter(None, found))
 
 
-def _what_matters(audit: Audit) -> str:
-    matters, tested = names_with(audit, MATTERS), counted(len(audit.table.dataset.names), "column")
-    target = named([audit.table.target_name])
-    claim = f"{target} at a false discovery rate of {percent(audit.options.fdr)}"
-    if not matters:
-        return f"Of {tested} tested, none is confirmed as related to {claim}."
-    verb = "matters" if len(matters) == 1 else "matter"
-    return f"Of {tested} tested, {len(matters):,} {verb} for {claim}: {named(matters)}."
+def _what_adds(audit: Audit) -> str:
+    adding, adjusted = names_with(audit, ADDS, "adds_verdict"), audit.table.dataset.adjusted
+    tested = counted(len(audit.table.dataset.names) - len(adjusted), "column")
+    start = f"Given {named(list(adjusted))}, of" if adjusted else "Of"
+    claim = (
+        f"to what the others say about {named([audit.table.target_name])} (false discovery rate "
+        f"{percent(audit.options.fdr)})"
+    )
+    sentence = f"{start} {tested} tested, none is shown on its own to add {claim}."
+    if adding:
+        verb = "adds" if len(adding) == 1 else "add"
+        sentence = f"{start} {tested} tested, {len(adding):,} {verb} {claim}: {named(adding)}."
+    if with_set := names_with(audit, ADDS_WITH_SET, "adds_verdict"):
+        verb = "adds together with the columns that stand in for it"
+        verb = (
+            verb
+            if len(with_set) == 1
+            else "add only as sets, whose members stand in for each other"
+        )
+        sentence += f" {named(with_set)} {verb}."
+    enough = [name for name in names_with(audit, MATTERS) if name in audit.enough]
+    if enough and not adding:
+        sentence += " Each column can be done without, but not all: "
+        sentence += f"one model that fits uses {named(enough)}."
+    return sentence
+
+
+def _what_is_related(audit: Audit) -> str:
+    if not names_with(audit, MATTERS):
+        return "None is confirmed as related to it."
+    if not (related := only_related(audit)):
+        return ""
+    return (
+        f"Related to it, but not shown to add: {named(related)}. That does not make "
+        f"{'it' if len(related) == 1 else 'them'} useless: other columns may carry the same "
+        "information, or the rows may be too few to tell."
+    )
+
+
+def _what_is_in_doubt(audit: Audit) -> str:
+    if not (doubted := names_with(audit, CANNOT_TELL)):
+        return ""
+    return (
+        f"{named(doubted)} would matter only if the rows were independent, and they seem not to be."
+    )
 
 
 def _what_looks_important(audit: Audit) -> str:
     if not (looks := names_with(audit, LOOKS_IMPORTANT)):
-        return "Gini importance ranks no column high that the test does not support."
+        return ""
     verb = "looks" if len(looks) == 1 else "look"
     return f"{named(looks)} only {verb} important: high on Gini, but not supported by the test."
 
 
 def _what_is_open(audit: Audit) -> str:
-    if not (unknown := names_with(audit, NO_EVIDENCE)):
-        return "No other column was tested."
+    if not (unknown := names_with(audit, verdicts.NO_EVIDENCE)):
+        return ""
     return (
-        f"For {counted(len(unknown), 'other column')} there is no evidence in these "
+        f"For {counted(len(unknown), 'column')} there is no evidence in these "
         f"{audit.table.dataset.rows:,} rows; a larger sample may still find an effect."
     )
 
 
 def baseline(audit: Audit) -> str:
-    value, low, high = audit.skill
-    guess = (
-        "the overall class shares" if audit.table.dataset.target.has_classes else "the overall mean"
-    )
-    unseen = "rows" if audit.table.group_name is None else "groups"
-    change = f"{percent(abs(value))} {'lower' if value >= 0 else 'higher'}"
-    verdict = "beats" if low > 0 else "does not clearly beat"
+    (value, low, high), data = audit.skill, audit.table.dataset
+    is_tied = audit.dependence or data.groups is not None or data.time is not None
+    unseen = "whole parts of the table that" if is_tied else "rows"
+    verdict = "beats" if beats_baseline(audit) else "does not clearly beat"
+    start = f"The forest {verdict} the no-information baseline: on {unseen} it has not seen, its"
+    if data.target.kind == "times":
+        interval = f"95% interval {low:.2f} to {high:.2f}"
+        return f"{start} concordance is {value:.2f} ({interval}; guessing gets 0.5)."
+    guess = "the overall class shares" if data.target.has_classes else "the overall mean"
     return (
-        f"The forest {verdict} the no-information baseline: on {unseen} it has not seen, its "
-        f"squared error is {change} than that of always guessing {guess} (95% interval for "
-        f"the reduction: {percent(low)} to {percent(high)})."
+        f"{start} squared error is {percent(abs(value))} {'lower' if value >= 0 else 'higher'} "
+        f"than that of always guessing {guess} (95% interval for the reduction: {percent(low)} "
+        f"to {percent(high)})."
     )
 
 
-def adds_beyond_others(row: pd.Series) -> str:
-    if row["verdict"] != MATTERS:
-        return ""
-    if row["adds_low"] > 0:
-        return "yes"
-    if row["joint_adds_low"] > 0:
-        return "as a set"
-    return "not assessed" if pd.isna(row["adds"]) else "not shown"
+def beats_baseline(audit: Audit) -> bool:
+    return audit.skill.low > (0.5 if audit.table.dataset.target.kind == "times" else 0)
 
 
 def p_text(value: float) -> str:
-    return "" if pd.isna(value) else f"{value:.2g}"
+    return "" if pd.isna(value) else "<1e-10" if value < 1e-10 else f"{value:.2g}"
 
 
-def was_tested(audit: Audit) -> pd.DataFrame:
+def share_text(share: float) -> str:
+    return "" if pd.isna(share) else f"{share:.{2 if 0 < share < 0.01 else 1}%}"
+
+
+def was_scored(audit: Audit) -> pd.DataFrame:
     table = ranked(audit)
-    return table[table["verdict"] != LEFT_OUT]
+    return table[table["verdict"] != verdicts.LEFT_OUT]

@@ -11,16 +11,25 @@ from matplotlib.patches import Patch
 from rfbias.audits.effects import Effect, effect_of
 from rfbias.audits.report import answer
 from rfbias.audits.result import Audit
-from rfbias.audits.verdicts import LOOKS_IMPORTANT, MATTERS, NO_EVIDENCE, NOT_TESTED
+from rfbias.audits.verdicts import (
+    ADJUSTED,
+    CANNOT_TELL,
+    LOOKS_IMPORTANT,
+    MATTERS,
+    NO_EVIDENCE,
+    NOT_TESTED,
+)
 from rfbias.phrases import counted
 from rfbias.presentation.style import GUIDE, INK, Sheet, legend_entry, text_width
 from rfbias.presentation.wording import shortened
 
 VERDICT_COLOURS = {
     MATTERS: "#0072B2",
+    CANNOT_TELL: "#CC79A7",
     LOOKS_IMPORTANT: "#E69F00",
     NO_EVIDENCE: "#b8c0c8",
     NOT_TESTED: "#8c96a0",
+    ADJUSTED: "#59636e",
 }
 CLASS_STYLES = [("#0072B2", "o"), ("#D55E00", "s"), ("#009E73", "^"), ("#CC79A7", "D"), (INK, "v")]
 MOST_BY_EACH = 15
@@ -28,7 +37,7 @@ MOST_EFFECTS = 6
 
 
 def gini_beside_score(audit: Audit) -> Figure:
-    tested = answer.was_tested(audit)
+    tested = answer.was_scored(audit)
     shown = _top_of_both(tested)
     labels = [f"{shortened(name, 30)} ({levels:,})" for name, levels in shown["levels"].items()]
     noise_mark = {"color": INK, "marker": "|", "markersize": 11, "markeredgewidth": 1.6, "ls": ""}
@@ -70,6 +79,8 @@ def top_effects(audit: Audit) -> Figure | None:
     effects = [effect_of(audit.table, name) for name in names]
     outcomes, target = list(effects[0].means), shortened(audit.table.target_name, 30)
     unit = f"mean of {target}"
+    if audit.table.event_name:
+        unit = "events per row, beyond those expected"
     if audit.table.dataset.target.has_classes:
         unit = (
             f"share with {target} = {shortened(outcomes[0], 20)}"

@@ -15,24 +15,28 @@ from rfbias.tables.reading.typed import TypedSource
 from rfbias.tables.table import Table
 
 
-def table_from_frame(X: Any, y: Any, options: ReadingOptions, groups: Any = None) -> Table:
-    """`groups` holds a subject or site for each row; `options.group` names a column of X."""
+def table_from_frame(
+    X: Any, y: Any, options: ReadingOptions, groups: Any = None, **per_row: Any
+) -> Table:
+    """`groups`, `event` and `time` hold a value for each row; `options` name columns of X."""
     frame = as_frame(X)
     _refuse_positions(frame.columns, options)
     arrays = [column.array for _, column in frame.items()]
     names = [str(name) for name in frame.columns]
-    group = find_column(options.group, names, "--group") if options.group else None
+    at = {"groups": find_column(options.group, names, "--group") if options.group else None}
+    for role, values in {**per_row, "groups": groups}.items():
+        if values is not None:
+            at[role] = len(arrays)
+            array, name = one_per_row(values, role, len(frame), X=X, y=y)
+            arrays.append(array)
+            names.append(role.removesuffix("s") if name is None else str(name))
     outcome, outcome_name = one_per_row(y, "y", len(frame), X=X)
-    if groups is not None:
-        group = len(arrays)
-        array, name = one_per_row(groups, "groups", len(frame), X=X, y=y)
-        arrays.append(array)
-        names.append("group" if name is None else str(name))
     arrays.append(outcome)
     names.append((options.target or "y") if outcome_name is None else str(outcome_name))
     names, renamings = unique_names(names)
+    options = options.model_copy(update={role: names[at[role] or 0] for role in per_row})
     source = TypedSource(names, arrays, ["Column types were taken from the data.", *renamings])
-    return assemble(source, len(arrays) - 1, group, options)
+    return assemble(source, len(arrays) - 1, at["groups"], options)
 
 
 def _refuse_positions(labels: pd.Index, options: ReadingOptions) -> None:
@@ -42,6 +46,7 @@ def _refuse_positions(labels: pd.Index, options: ReadingOptions) -> None:
         return
     scoped = [entry.partition("=") for entry in (*options.missing, *options.not_missing)]
     for wanted in (
+        *(options.event, options.time, *options.adjust),
         *(options.group, *options.drop, *options.categorical, *options.numeric, *options.ordered),
         *(column for column, sign, _ in scoped if sign),
     ):

@@ -1,0 +1,51 @@
+"""The audit's tests. Where rows seem dependent, each is run with and without allowing for it."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rfbias.audits.canonical import Found, members_by_leader
+from rfbias.audits.inquiry import Inquiry, in_groups, sample_rows
+from rfbias.forest.columns import make_columns
+from rfbias.inference.residual.questions import ask
+from rfbias.inference.sizes import tested_rows
+from rfbias.inference.trial import Trial
+from rfbias.storage.keys import load
+from rfbias.tables.dataset import Dataset
+
+IF_INDEPENDENT = "_if_independent"
+
+
+def questions(inquiry: Inquiry, found: Found) -> Found:
+    sets, runs = list(members_by_leader(found["leader"]).values()), 1 + bool(inquiry.dependence)
+
+    def test(dataset: Dataset) -> Found:
+        return ask(dataset, sets, inquiry.threads, lambda share: inquiry.tick(share / runs))
+
+    return _both_ways(inquiry, test)
+
+
+def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_refits: int) -> Found:
+    """For each variable of the span: the p-value of the set that it leads, else NaN."""
+    sets = members_by_leader(found["leader"])
+    chosen = [first for first in sets if first in inquiry.span]
+
+    def permuted(dataset: Dataset) -> Found:
+        p_values, columns = np.full(inquiry.variables, np.nan), make_columns(dataset, "factor")
+        trial = Trial(
+            in_groups(dataset), columns, trees, most_refits, inquiry.seed, inquiry.threads
+        )
+        if chosen:
+            p_values[chosen] = load(test).p_values(trial, [sets[first] for first in chosen])
+        return {"p_of_leader": p_values}
+
+    return {name: values[inquiry.span] for name, values in _both_ways(inquiry, permuted).items()}
+
+
+def _both_ways(inquiry: Inquiry, test: Callable[[Dataset], Found]) -> Found:
+    most = tested_rows(inquiry.variables)
+    found = plain = test(sample_rows(inquiry.as_given, most, keep_rare_classes=True))
+    if dependence := inquiry.dependence:
+        allowed = test(sample_rows(dependence.tested, most, keep_rare_classes=True))
+        found = {name: np.where(dependence.affected, allowed[name], plain[name]) for name in plain}
+    return found | {name + IF_INDEPENDENT: plain[name] for name in plain if "_p" in f"_{name}"}

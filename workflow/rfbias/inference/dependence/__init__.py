@@ -1,0 +1,1 @@
+"""Signs that rows depend on each other: copies, subjects, or a series."""

@@ -1,0 +1,1 @@
+"""The default tests: covariances of residuals, with a null that needs no random draw."""

@@ -1,0 +1,79 @@
+"""Each variable as a few orthonormal columns, which stand for the shapes its effect may take."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.special import ndtri
+
+from rfbias.inference.residual.projection import of_length_one
+from rfbias.tables.dataset import Kind
+from rfbias.tables.ranks import dense, mid_ranks
+
+MOST_LEVELS = 64
+ROWS_PER_LEVEL = 10
+MOST_PAIRED_LEVELS = 12
+_WIDEST_PAIRED = 4
+"""In standard deviations: a product of two outliers would be all that a pair is."""
+
+
+@dataclass(frozen=True)
+class Basis:
+    control: np.ndarray
+    """Rows by all the shapes, to hold the variable fixed. The first `width` are tested."""
+    width: int
+    straight: np.ndarray
+    """The values as they are; no column for a factor."""
+    paired: np.ndarray
+    """What its products with other variables are made of."""
+    codes: np.ndarray | None = None
+    """Only for a factor with too many levels to write out. It has no columns."""
+
+    @property
+    def tested(self) -> np.ndarray:
+        return self.control[:, : self.width]
+
+    @property
+    def has_trend(self) -> bool:
+        """If so, that is the first shape."""
+        return self.straight.size > 0
+
+
+def make_basis(values: np.ndarray, kind: Kind) -> Basis:
+    rows, codes = len(values), dense(values)
+    levels, nothing = codes.max() + 1, np.empty((len(values), 0))
+    present = ~np.isnan(values)
+    if levels == 1:
+        return Basis(nothing, 0, nothing, nothing)
+    if kind == "categorical" or levels - (not present.all()) < 3:
+        if levels > np.clip(rows / ROWS_PER_LEVEL, MOST_PAIRED_LEVELS, MOST_LEVELS):
+            return Basis(nothing, 0, nothing, nothing, codes)
+        roots = np.sqrt(np.bincount(codes))
+        contrasts = np.linalg.qr(roots[:, None], mode="complete")[0][:, 1:]
+        shapes = (contrasts / roots[:, None])[codes]
+        return Basis(
+            shapes, levels - 1, nothing, shapes if levels <= MOST_PAIRED_LEVELS else nothing
+        )
+
+    ranks, degree = mid_ranks(codes[present]), round(1.2 * rows**0.2)
+    scaled = values[present] / np.abs(values[present]).max()
+    polynomials = legvander(2 * ranks - 1, max(degree, 2))
+    shapes = np.column_stack([ndtri(ranks), polynomials[:, 2:], polynomials[:, 1], scaled])
+    shapes = of_length_one(shapes)
+    axes, triangle = np.linalg.qr(shapes[:, : codes[present].max()])
+    axes = axes[:, np.abs(triangle.diagonal()) > 1e-6]
+    width = min(axes.shape[1], polynomials.shape[1] - 1)
+    columns = np.zeros((rows, axes.shape[1] + 1))
+    columns[present] = np.column_stack([axes, shapes[:, -1]])
+    control, straight = columns[:, :-1], columns[:, -1:]
+    if not present.all():
+        control = np.insert(control, width, of_length_one(1.0 * present[:, None])[:, 0], axis=1)
+        width += 1
+    reach = _WIDEST_PAIRED / np.sqrt(rows)
+    return Basis(control, width, straight, of_length_one(straight.clip(-reach, reach)))
+
+
+def curves(index: np.ndarray) -> np.ndarray:
+    """Smooth functions of each column, which is a fitted value."""
+    ranks = np.argsort(np.argsort(index.round(12), axis=0, kind="stable"), axis=0) / len(index)
+    return of_length_one(legvander(2 * ranks - 1, 3)[..., 1:].reshape(len(index), -1))
