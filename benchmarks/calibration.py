@@ -13,6 +13,7 @@ import pandas as pd
 
 from dependent_rows import DEPENDENT, INDEPENDENT
 from designs import DESIGNS, Design, degenhardt, pure_pair, real_columns
+from fresh_designs import FRESH
 from noise_levels import NOISE_DESIGNS
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.inquiry import Inquiry
@@ -69,6 +70,7 @@ def matters(found: pd.DataFrame) -> str:
 
 SUITES: dict[str, tuple[dict[str, Design], Callable[[pd.DataFrame], str]]] = {
     "adds": (DESIGNS, adds),
+    "fresh": (FRESH, adds),
     "related": (NOISE_DESIGNS, related),
     "rows": (DEPENDENT | INDEPENDENT, matters),
     "wide": ({"Degenhardt": degenhardt, "a pure pair in 1000": pure_pair}, matters),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import chdtrc, chdtri
 
 from rfbias.audits.canonical import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry, in_groups, sample_rows
@@ -14,6 +15,7 @@ from rfbias.storage.keys import load
 from rfbias.tables.dataset import Dataset
 
 IF_INDEPENDENT = "_if_independent"
+_SHARE_OF_DEFLATED = 0.02
 
 
 def questions(inquiry: Inquiry, found: Found) -> Found:
@@ -48,4 +50,8 @@ def _both_ways(inquiry: Inquiry, test: Callable[[Dataset], Found]) -> Found:
     if dependence := inquiry.dependence:
         allowed = test(sample_rows(dependence.tested, most, keep_rare_classes=True))
         found = {name: np.where(dependence.affected, allowed[name], plain[name]) for name in plain}
+        if "related_p" in plain:
+            # A series has few stretches to count, too few to show even overwhelming evidence.
+            deflated = chdtrc(1, chdtri(1, plain["related_p"]) / dependence.inflation)
+            found["related_p"] = np.minimum(found["related_p"], deflated / _SHARE_OF_DEFLATED)
     return found | {name + IF_INDEPENDENT: plain[name] for name in plain if "_p" in f"_{name}"}

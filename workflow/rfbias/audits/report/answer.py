@@ -81,10 +81,9 @@ def _what_adds(audit: Audit) -> str:
             else "add only as sets, whose members stand in for each other"
         )
         sentence += f" {named(with_set)} {verb}."
-    enough = [name for name in names_with(audit, MATTERS) if name in audit.enough]
-    if enough and not adding:
-        sentence += " Each column can be done without, but not all: "
-        sentence += f"one model that fits uses {named(enough)}."
+    if enough := [name for name in only_related(audit) if name in audit.enough]:
+        also = "also " * bool(adding or with_set)
+        sentence += f" One model that fits {also}uses {named(enough)}, which others could replace."
     return sentence
 
 

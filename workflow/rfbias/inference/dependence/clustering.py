@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import islice
 
 import numpy as np
-from scipy.special import fdtrc
+from scipy.special import fdtrc, ndtri
 
 from rfbias.inference.residual.projection import Projection, of_length_one
 from rfbias.inference.residual.quadratic import indicators
@@ -68,7 +68,17 @@ def target_share(
 ) -> float:
     """How far the target clusters, beyond these columns' effects."""
     left = Projection.of(len(codes)).extended(*explained).residuals(scores.target)
-    return float(Clustering.of(codes, left).shown(TARGET_LEVEL / tries).max())
+    shown = Clustering.of(codes, left).shown(TARGET_LEVEL / tries)
+    return float((shown * (_likeness_of_pairs(codes, left) > -ndtri(TARGET_LEVEL / tries))).max())
+
+
+def _likeness_of_pairs(codes: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """A normal deviate. Unlike the F ratio, it is not raised when small clusters vary more."""
+    first, second, fourth = (
+        np.array([np.bincount(codes, column**power) for column in scores.T]) for power in (1, 2, 4)
+    )
+    variance = 2 * np.maximum(second**2 - fourth, 0).sum(axis=1)
+    return (first**2 - second).sum(axis=1) / np.sqrt(variance + 1e-300)
 
 
 def misled(columns: Clustering, share_of_target: float) -> np.ndarray:
@@ -81,6 +91,12 @@ def touched(columns: Clustering, share_of_target: float) -> np.ndarray:
     return (columns.p_values < 0.3) & (
         (columns.size - 1) * share_of_target * columns.shares >= MATERIAL / 3
     )
+
+
+def inflation(columns: Clustering, share_of_target: float) -> np.ndarray:
+    """A test's variance with twice Moulton's rise. Clear clusters may reach further than seen."""
+    rise = 2 * (columns.size - 1) * share_of_target * columns.shares
+    return np.where(misled(columns, share_of_target), np.inf, 1 + rise)
 
 
 def _ranks(columns: list[np.ndarray] | np.ndarray) -> np.ndarray:

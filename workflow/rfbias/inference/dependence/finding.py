@@ -22,6 +22,8 @@ class Dependence:
     """With the groups or the time that allow for it."""
     affected: np.ndarray
     """The variables whose tests must."""
+    inflation: np.ndarray | float = np.inf
+    """A bound on the factor by which ignoring it understates the variance of each one's test."""
 
     @property
     def tested(self) -> Dataset:
@@ -59,6 +61,5 @@ def find_dependence(dataset: Dataset) -> Dependence | None:
 def _as_series(dataset: Dataset, series: Serial | None) -> Dependence | None:
     if series is None:
         return None
-    return Dependence(
-        "series", series.date, replace(dataset, time=1.0 * series.place), series.affected
-    )
+    allowed = replace(dataset, time=1.0 * series.place)
+    return Dependence("series", series.date, allowed, series.affected, series.inflation)

@@ -5,7 +5,14 @@ from itertools import compress, islice
 
 import numpy as np
 
-from rfbias.inference.dependence.clustering import Clustering, Scores, misled, target_share, touched
+from rfbias.inference.dependence.clustering import (
+    Clustering,
+    Scores,
+    inflation,
+    misled,
+    target_share,
+    touched,
+)
 from rfbias.inference.residual.bases import make_basis
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
@@ -25,6 +32,7 @@ class Serial:
     """The column that orders the rows, or "" for the file's order."""
     place: np.ndarray
     affected: np.ndarray
+    inflation: np.ndarray
 
 
 def find_series(dataset: Dataset, scores: Scores) -> Serial | None:
@@ -71,7 +79,8 @@ def _serial(date: str, place: np.ndarray, scores: Scores, *explained: np.ndarray
     ]
     if not any(misled(*each).any() for each in found):
         return None
-    return Serial(date, place, np.any([touched(*each) for each in found], axis=0))
+    affected = np.any([touched(*each) for each in found], axis=0)
+    return Serial(date, place, affected, np.max([inflation(*each) for each in found], axis=0))
 
 
 def _sort_keys(columns: list[tuple[np.ndarray, str]]) -> np.ndarray:
