@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from rfbias.inference.intervals import Estimate
-from rfbias.inference.residual.bases import curves
+from rfbias.inference.residual.bases import curves, details
 from rfbias.inference.residual.layout import Layout, products
 from rfbias.inference.residual.projection import Projection, of_length_one, orthonormal
 from rfbias.inference.residual.quadratic import Residuals, combined, indicators
@@ -27,6 +27,7 @@ MOST_STAND_INS = 3
 _MOST_SHAPES = 64
 _MOST_PARTNERS = 40
 _MOST_NEIGHBOUR_DIRECTIONS, _ROWS_PER_NEIGHBOUR_DIRECTION = 120, 8
+_CLOSE = 0.1
 _Z = 1.959964
 
 
@@ -45,7 +46,7 @@ def addition(search: Search, members: list[int], neighbours: dict[int, float]) -
         model = search.completed(model, barred=members)
     bases = [layout.bases[member] for member in members]
     whole = _leading(np.hstack(list(map(layout.tested, members))), len(members) > 1)
-    projection = _controls(layout, model, members, list(neighbours), whole)
+    projection = _controls(layout, model, members, neighbours, whole)
     residuals, left = model.residuals(projection), projection.residuals(whole)
     kept = (left**2).sum(axis=0) / np.maximum((whole**2).sum(axis=0), 1e-12)
     shapes = left[:, kept > DETERMINED]
@@ -87,13 +88,20 @@ def _leading(shapes: np.ndarray, is_set: bool) -> np.ndarray:
 
 
 def _controls(
-    layout: Layout, model: TargetModel, members: list[int], neighbours: list[int], own: np.ndarray
+    layout: Layout,
+    model: TargetModel,
+    members: list[int],
+    neighbours: dict[int, float],
+    own: np.ndarray,
 ) -> Projection:
     bases = [layout.bases[variable] for variable in neighbours]
     wanted = [basis.straight for basis in bases] + [basis.control for basis in bases]
     wanted[:0] = [bases[0].control] if bases else []
     if layout.series is not None:
         wanted = [np.hstack([block, layout.series.lagged(block, 1)]) for block in wanted]
+    closest = next(iter(neighbours), None)
+    if closest in model.variables and neighbours[closest] > _CLOSE and own.size:
+        wanted.append(details(bases[0], own[:, :1]))
     room = min(_MOST_NEIGHBOUR_DIRECTIONS, layout.rows // _ROWS_PER_NEIGHBOUR_DIRECTION)
     chosen = [layout.history(member) for member in members[:MOST_STAND_INS]]
     for block in wanted:

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
-from rfbias.inference.residual.projection import of_length_one
+from rfbias.inference.residual.projection import Projection, of_length_one
 from rfbias.tables.dataset import Kind
 from rfbias.tables.ranks import dense, mid_ranks
 
 MOST_LEVELS = 64
 ROWS_PER_LEVEL = 10
 MOST_PAIRED_LEVELS = 12
+_MOST_KNOTS, _ROWS_IN_TAIL, _MOST_STEPS = 24, 8, 2
 _WIDEST_PAIRED = 4
 """In standard deviations: a product of two outliers would be all that a pair is."""
 
@@ -71,6 +72,29 @@ def make_basis(values: np.ndarray, kind: Kind) -> Basis:
         width += 1
     reach = _WIDEST_PAIRED / np.sqrt(rows)
     return Basis(control, width, straight, of_length_one(straight.clip(-reach, reach)))
+
+
+def details(basis: Basis, follower: np.ndarray) -> np.ndarray:
+    """What smooth shapes miss: bends at many knots, and the steps that `follower` shows.
+
+    What a control misses on both sides passes for an effect, so the knots grow with the rows.
+    """
+    if not basis.has_trend:
+        return basis.straight
+    values, rows = basis.straight[:, 0], len(basis.straight)
+    order = np.argsort(values, kind="stable")
+    reach = -ndtri(_ROWS_IN_TAIL / max(rows, 4 * _ROWS_IN_TAIL))
+    places = ndtr(np.linspace(-reach, reach, min(round(rows**0.35), _MOST_KNOTS)))
+    knots = np.unique(values[order[(places * rows).astype(np.intp)]])
+    found = of_length_one(np.column_stack([np.maximum(values[:, None] - knots, 0), values**2]))
+    projection = Projection.of(rows).extended(basis.control, found)
+    for _ in range(_MOST_STEPS):
+        # Smoothing a step leaves errors of one sign before it, and of the other after it.
+        sums = (projection.residuals(follower)[order].cumsum(axis=0)[:-1] ** 2).sum(axis=1)
+        cut = values[order[np.argmax(sums * (np.diff(values[order]) > 0))]]
+        step = of_length_one(1.0 * (values[:, None] > cut))
+        found, projection = np.hstack([found, step]), projection.extended(step)
+    return found
 
 
 def curves(index: np.ndarray) -> np.ndarray:

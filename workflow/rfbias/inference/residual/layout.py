@@ -7,13 +7,14 @@ from itertools import combinations
 
 import numpy as np
 
-from rfbias.inference.residual.bases import Basis, make_basis
+from rfbias.inference.residual.bases import Basis, details, make_basis
 from rfbias.inference.residual.projection import Projection, of_length_one
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.series import Series
 from rfbias.tables.target import Target
 
 _MOST_GIVEN_PRODUCTS = 20
+_ROWS_PER_DETAIL = 10
 _FORESEEN = 1e-8
 
 
@@ -87,6 +88,9 @@ class Layout:
             _MOST_GIVEN_PRODUCTS, self.rows / 20
         )
         fixed = [basis.control for basis in given] + pairs[: room.sum()]
+        fine = [details(basis, self.outputs) for basis in given]
+        fits = np.cumsum([each.shape[1] for each in fine]) <= self.rows / _ROWS_PER_DETAIL
+        fixed += fine[: fits.sum()]
         if self.series is not None:
             fixed += [
                 *self.series.past(of_length_one(self.outputs)),

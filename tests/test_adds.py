@@ -1,0 +1,133 @@
+"""What a column adds beyond the others, and both questions given other columns."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import designs
+import rfbias
+from calibration import audited, hits, is_named
+from rfbias.inference.residual.questions import ask
+from running import tabulate
+
+QUICKLY = {"trees": 20}
+P_VALUES = ["p_value", "p_adjusted", "adds_p_value", "adds_p_adjusted"]
+
+
+@pytest.mark.parametrize("name", [name for name in designs.DESIGNS if "Chamma" not in name])
+def test_false_alarms_stay_near_the_level(name):
+    seeds = {"300 columns, 150 rows": 2, "Adler and Painsky": 8, "1000 levels": 8}.get(name, 25)
+    found = hits(designs.DESIGNS[name], seeds)["adds_p_value"]
+    alarms = found[is_named(found, ("null", "noise"))]
+    assert stats.binom.sf(alarms.sum() - 1, len(alarms), 0.065) > 0.005
+
+
+@pytest.mark.parametrize(
+    ("name", "seeds", "power"),
+    [("Blesch", 20, 0.95), ("Chamma, linear", 3, 0.9), ("Chamma, products", 3, 0.6)],
+)
+def test_power_on_published_designs(name, seeds, power):
+    found = hits(designs.DESIGNS[name], seeds)["adds_p_value"]
+    assert found[is_named(found, ("x",))].mean() >= power
+    assert found[is_named(found, ("null",))].mean() <= 0.12
+
+
+@pytest.mark.parametrize("columns", [100, 101, 400])
+def test_a_pure_pair_is_found_at_any_width(columns):
+    found = audited(designs.pure_pair(np.random.default_rng(columns), columns=columns))
+    assert set(found.index[found["adds_p_adjusted"] <= 0.05]) == {"pair_0", "pair_1"}
+
+
+def test_weak_proxies_are_found_among_many_more_columns_than_rows():
+    found = hits(lambda rng: designs.degenhardt(rng, 500), 2)["p_adjusted"]
+    assert found[is_named(found, ("proxy",))].mean() >= 0.85
+    assert found[is_named(found, ("noise",))].sum() <= 0.1 * found.sum()
+
+
+def test_a_normal_linear_model_gives_about_the_partial_t_tests_evidence_and_share():
+    rng = np.random.default_rng(0)
+    a, noise, error = rng.normal(size=(3, 4000))
+    b = a + noise
+    y = a + 0.12 * b + error
+    found = ask(designs.table({"a": a, "b": b}, y), [])
+    left = [np.linalg.lstsq(np.c_[np.ones(4000), *x], y)[1].item() for x in ([], [a], [a, b])]
+    t = np.sqrt((left[1] - left[2]) / left[2] * 3997)
+    assert stats.norm.isf(found["adds_p"][1] / 2) == pytest.approx(t, rel=0.1)
+    assert found["adds"][1] == pytest.approx((left[1] - left[2]) / left[0], rel=0.2)
+
+
+@pytest.fixture(scope="module")
+def clinic():
+    rng = np.random.default_rng(1)
+    age, weight, dose, *noise = rng.normal(size=(8, 600))
+    X = pd.DataFrame({"age": age, "grey": age + noise[0], "dose": dose, "noise": noise[1]})
+    X = X.assign(kilos=weight, pounds=2.2 * weight + noise[2] / 100)
+    return X, age + 0.6 * weight + 0.4 * dose + noise[3]
+
+
+def test_a_follower_is_only_related_and_twins_add_as_a_set(clinic):
+    found = rfbias.audit(*clinic, **QUICKLY).variables
+    assert found["adds_verdict"].to_dict() == {
+        **dict.fromkeys(["age", "dose"], "adds"),
+        **dict.fromkeys(["grey", "noise"], "no evidence"),
+        **dict.fromkeys(["kilos", "pounds"], "adds with its set"),
+    }
+    assert (found["verdict"].drop("noise") == "matters").all()
+    assert found.loc[["kilos", "pounds"], "stand_ins"].tolist() == ["pounds", "kilos"]
+    assert found.loc["kilos", "joint_adds"] == pytest.approx(0.36 / 2.52, abs=0.04)
+
+
+@pytest.mark.parametrize("name", ["proxies", "Toeplitz", "three classes", "censoring by column"])
+def test_the_interval_covers_every_column_and_agrees_with_the_test(name):
+    found = ask(designs.DESIGNS[name](np.random.default_rng(3)), [])
+    assert ((found["adds_low"] <= found["adds"]) & (found["adds"] <= found["adds_high"])).all()
+    assert ((found["adds_low"] > 0) == (found["adds_p"] < 0.05)).all()
+
+
+def test_no_p_value_depends_on_the_seed_the_threads_or_the_discovery_rate(clinic):
+    first = rfbias.audit(*clinic, **QUICKLY).variables[P_VALUES]
+    other = rfbias.audit(*clinic, seed=4, fdr=0.2, threads=2, **QUICKLY).variables[P_VALUES]
+    pd.testing.assert_frame_equal(first, other, check_exact=True)
+
+
+def test_adjusting_asks_both_questions_given_those_columns(clinic):
+    found = rfbias.audit(*clinic, adjust=["age"], **QUICKLY).variables
+    assert found.loc["age", "verdict"] == "adjusted for" and np.isnan(found.loc["age", "p_value"])
+    verdicts = found.loc[["grey", "dose", "kilos", "pounds"], "verdict"]
+    assert (verdicts == "matters").tolist() == [False, True, True, True]
+
+
+@pytest.mark.parametrize(("question", "adjusted"), [("p_value", ("age",)), ("adds_p_value", ())])
+@pytest.mark.parametrize("effect", [np.square, np.exp, lambda x: 2.0 * (x > 0.7)])
+def test_a_confounders_bend_or_step_is_taken_out_in_full(effect, question, adjusted):
+    def confounded(rng):
+        age, *noise = rng.normal(size=(3, 2000))
+        columns = {"age": age, "null": effect(age) + noise[0]}
+        return replace(designs.table(columns, effect(age) + noise[1]), adjusted=adjusted)
+
+    alarms = hits(confounded, 30)[question].xs("null", level="column")
+    assert stats.binom.sf(alarms.sum() - 1, 30, 0.05) > 0.005
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"adjust": ["agee"]}, "age"),
+        ({"adjust": ["age"], "test": "refit"}, "cannot adjust"),
+        ({"adjust": ["age", "grey", "dose", "noise", "kilos", "pounds"]}, "No column is left"),
+    ],
+)
+def test_what_cannot_be_adjusted_for_is_refused(clinic, options, message):
+    with pytest.raises(rfbias.InputError, match=message):
+        rfbias.audit(*clinic, **options)
+
+
+def test_a_study_scores_the_test(folder):
+    variables = {"signal": {"effect": 3}, "noise": {"levels": 10}}
+    config = {"design": "custom", "variables": variables, "rows": 200, "seeds": 20, "trees": 5}
+    found = tabulate(config | {"tests": ["adds"], "encodings": ["factor"]})
+    alarms = found[found["importance"] == "adds"].set_index("variable")["value"] <= 0.05
+    assert alarms["signal"].all() and alarms["noise"].sum() <= 4
