@@ -18,7 +18,7 @@ encodings: [integer, factor, onehot]
 # Biased by level count: gini, frequency. Centred on zero for noise: permutation,
 # permutation_scaled, air, ufi, conditional (for correlated variables; slow), score (the audit's).
 importances: [gini, permutation_scaled, ufi]
-# Significance tests to score for false alarms and power: audit, refit, quick, pimp.
+# Significance tests to score for false alarms and power: adds, audit, refit, quick, pimp.
 # Most refit the forest hundreds of times, so start with few seeds.
 tests: []
 

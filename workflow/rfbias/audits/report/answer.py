@@ -83,7 +83,7 @@ def _what_adds(audit: Audit) -> str:
         sentence += f" {named(with_set)} {verb}."
     if enough := [name for name in only_related(audit) if name in audit.enough]:
         also = "also " * bool(adding or with_set)
-        sentence += f" One model that fits {also}uses {named(enough)}, which others could replace."
+        sentence += f" One model that fits {also}uses {named(enough)}."
     return sentence
 
 

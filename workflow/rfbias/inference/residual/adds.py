@@ -75,7 +75,20 @@ def addition(search: Search, members: list[int], neighbours: dict[int, float]) -
         return Addition(p_value, share, _stand_ins(neighbours))
     # Others may say the same about the target without being much like it.
     successors = [v for v in model.variables if v not in search.best.variables]
-    return Addition(p_value, share, tuple(successors[:MOST_STAND_INS] if p_value > 0.01 else ()))
+    is_hidden = successors and p_value > max(
+        0.01, 100 * _without_successors(search, members, whole)
+    )
+    return Addition(p_value, share, tuple(successors[:MOST_STAND_INS] if is_hidden else ()))
+
+
+def _without_successors(search: Search, members: list[int], shapes: np.ndarray) -> float:
+    """The p-value if nothing may take the members' place in the model."""
+    model = search.best.without(members)
+    residuals = model.residuals()
+    codes = [search.layout.bases[member].codes for member in members]
+    tried = [indicators(each) for each in codes if each is not None]
+    tried += [model.projection.residuals(shapes)] * bool(shapes.size)
+    return min(map(residuals.p_value, tried), default=1)
 
 
 def _leading(shapes: np.ndarray, is_set: bool) -> np.ndarray:
