@@ -13,11 +13,16 @@ seeds: 100
 # --- What to compare
 
 # How the forest sees a categorical variable: integer (its codes as numbers), factor (split into
-# any two sets of levels, as in R), onehot (a 0/1 column per level).
+# any two sets of levels, as in R), onehot (a 0/1 column per level). Also target and
+# target_crossfit (the target's mean in each level).
 encodings: [integer, factor, onehot]
 # Biased by level count: gini, frequency. Centred on zero for noise: permutation,
 # permutation_scaled, air, ufi, conditional (for correlated variables; slow), score (the audit's).
+# Other libraries': lightgbm_gain, lightgbm_split, lightgbm_shap, xgboost_gain, xgboost_shap,
+# sklearn_shap, sklearn_permutation. Your own function: "mine:importance", for mine.py in this folder.
 importances: [gini, permutation_scaled, ufi]
+# Settings for those, by name, such as {lightgbm_gain: {num_leaves: [7, 31]}}.
+methods: {}
 # Significance tests to score for false alarms and power: adds, audit, refit, quick, pimp.
 # Most refit the forest hundreds of times, so start with few seeds.
 tests: []
@@ -30,7 +35,9 @@ tests: []
 #   correlated  rows: 1000, copies: 5, agreement: 0.75
 #   strobl2007  rows: 120, effect: 0
 #   strobl2008  rows: 100, correlation: 0.9
-#   li2019      rows: 1000
+#   li2019      rows: 1000, true_among: 10
+#   friedman1, adler2022, blesch2023, chamma2023, degenhardt2019: see docs/configuration.md
+#   table       real predictors; start from the example named table
 #   custom      your own variables and effects; start from the example named custom
 design: levels
 # Gini importance is in counts, so it grows with the rows.
@@ -52,6 +59,8 @@ mtry: null
 node_size: null
 # The fewest rows a split may leave in a child. Raise it for shallower trees.
 min_leaf: 1
+# The most splits between the root and a leaf. null: no limit.
+max_depth: null
 # Draw each tree's rows with replacement (the bootstrap) or without (subsampling).
 replace: true
 # Rows drawn per tree, as a share of all rows. null: 1 with replacement, 0.632 without.
@@ -59,7 +68,7 @@ sample_fraction: null
 # conditional permutes a variable within the cells of those related to it at this p-value. Lower
 # it, or raise min_leaf, if the cells get too small for rows to move and its values are empty.
 conditional_threshold: 0.05
-# rfbias, or sklearn to confirm a result in scikit-learn (only gini, on integer and onehot).
+# rfbias, or sklearn to confirm a result in scikit-learn (only gini, and not under factor).
 engine: rfbias
 
 # --- Scheduling. None of these changes a result.

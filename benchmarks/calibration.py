@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from dependent_rows import DEPENDENT, INDEPENDENT
-from designs import DESIGNS, Design, degenhardt, pure_pair, real_columns
+from designs import DESIGNS, Design, published, pure_pair, real_columns
 from fresh_designs import FRESH
 from noise_levels import NOISE_DESIGNS
 from rfbias.audits.config import AnalysisOptions
@@ -73,7 +73,10 @@ SUITES: dict[str, tuple[dict[str, Design], Callable[[pd.DataFrame], str]]] = {
     "fresh": (FRESH, adds),
     "related": (NOISE_DESIGNS, related),
     "rows": (DEPENDENT | INDEPENDENT, matters),
-    "wide": ({"Degenhardt": degenhardt, "a pure pair in 1000": pure_pair}, matters),
+    "wide": (
+        {"Degenhardt": published("degenhardt2019", "noise"), "a pure pair in 1000": pure_pair},
+        matters,
+    ),
 }
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
+from rfbias.studies.designs.catalogue import simulate
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.frames import to_dataset
 from rfbias.tables.target import Target
@@ -39,35 +40,17 @@ def named(values: np.ndarray, adds: Any) -> dict[str, np.ndarray]:
     return {f"{'x' if adds[j] else 'null'}{j + 1}": x for j, x in enumerate(values)}
 
 
-def blesch(rng: Rng, rows: int = 500) -> Dataset:
-    """Blesch, Watson and Wright 2023."""
+def published(name: str, noise: str = "null", **parameters: Any) -> Design:
+    """One of the study's designs, with its columns named for what they are."""
 
-    def deciles(values: np.ndarray) -> np.ndarray:
-        return (values.argsort().argsort() * 10) // rows
+    def design(rng: Rng) -> Dataset:
+        drawn = simulate({"design": name, **parameters}, int(rng.integers(2**31)))
+        # Few columns are reported one by one, and many pooled.
+        joint = "_" * (len(drawn.relevant) > 12)
+        names = [f"{'x' if true else noise}{joint}{j}" for j, true in enumerate(drawn.relevant, 1)]
+        return replace(drawn.dataset, names=tuple(names))
 
-    weights, x2 = np.linspace(-0.5, 0.5, 10), rng.normal(size=rows)
-    x1, x3 = deciles(rng.normal(size=rows)), deciles(0.5 * x2 + rng.normal(size=rows))
-    x1, x3 = rng.permutation(10)[x1], rng.permutation(10)[x3]
-    x4 = weights[x1] + rng.normal(size=rows)
-    y = weights[x3] + 0.5 * x4 + rng.normal(size=rows)
-    return table({"null1": factor(x1), "null2": x2, "x3": factor(x3), "x4": x4}, y)
-
-
-def chamma(rng: Rng, products: bool) -> Dataset:
-    """Chamma, Engemann and Thirion 2023."""
-    values = correlated(rng, 1000, np.kron(np.eye(10), 0.8 + 0.2 * np.eye(5)))
-    chosen, sizes = rng.permutation(50)[:20], [-3, -2, -1, -0.5, 0.5, 1, 2, 3]
-    active = values[chosen]
-    signal = rng.choice(sizes, 20) @ active
-    if products:
-        signal = np.einsum("ij,ir,jr->r", np.triu(rng.choice(sizes, (20, 20)), 1), active, active)
-    y = signal + rng.normal(size=1000) * np.sqrt(np.mean(signal**2)) / 4
-    others = np.delete(values, chosen, axis=0)
-    return table(
-        {f"x_{j}": x for j, x in enumerate(active)}
-        | {f"null_{j}": x for j, x in enumerate(others)},
-        y,
-    )
+    return design
 
 
 def toeplitz(rng: Rng) -> Dataset:
@@ -75,13 +58,6 @@ def toeplitz(rng: Rng) -> Dataset:
     slopes = np.zeros(20)
     slopes[1::4] = 1, 0.6, 0.4, 0.3, 0.25
     return table(named(values, slopes), slopes @ values + rng.normal(size=500))
-
-
-def strobl2008(rng: Rng) -> Dataset:
-    covariance = np.eye(12)
-    covariance[:4, :4] = 0.9 + 0.1 * np.eye(4)
-    values, slopes = correlated(rng, 100, covariance), np.r_[5, 5, 2, 0, -5, -5, -2, [0] * 5]
-    return table(named(values, slopes), slopes @ values + rng.normal(size=100) / 2)
 
 
 def proxies(rng: Rng, rows: int = 800) -> Dataset:
@@ -112,30 +88,10 @@ def weak_factors(rng: Rng) -> Dataset:
     return table({name: factor(column) for name, column in codes.items()}, coin(rng, logit))
 
 
-def degenhardt(rng: Rng, columns: int = 5000) -> Dataset:
-    """Degenhardt, Seifert and Szymczak 2019. Its question is which columns are related."""
-    hidden, spread = rng.random((6, 100)), 0.3 * (0.01 + 0.5 * np.arange(10) / 9)
-    y = 0.25 * np.exp(4 * hidden[0]) + 4 * expit(20 * (hidden[1] - 0.5)) + 3 * hidden[2]
-    values = rng.random((columns, 100))
-    values[:60] = (hidden[:, None] + spread[:, None] * rng.normal(size=(6, 10, 100))).reshape(
-        60, -1
-    )
-    names = [f"{'proxy' if j < 30 else 'noise'}_{j}" for j in range(columns)]
-    return table(dict(zip(names, values, strict=True)), y + 0.2 * rng.normal(size=100))
-
-
 def pure_pair(rng: Rng, rows: int = 500, columns: int = 1000) -> Dataset:
     values = rng.normal(size=(columns, rows))
     names = [f"{'pair' if j < 2 else 'noise'}_{j}" for j in range(columns)]
     return table(dict(zip(names, values, strict=True)), coin(rng, 2 * values[0] * values[1]))
-
-
-def adler(rng: Rng) -> Dataset:
-    """Adler and Painsky 2022."""
-    first = rng.integers(10, size=6000)
-    columns = {f"noise{k}": factor(rng.integers(k, size=6000)) for k in (20, 50, 100)}
-    y = rng.random(6000) < np.where(first < 5, 0.7, 0.3)
-    return table({"noise_normal": rng.normal(size=6000), "x": factor(first), **columns}, y)
 
 
 def _with_follower(rng: Rng, rows: int) -> tuple[np.ndarray, dict[str, Any]]:
@@ -265,14 +221,14 @@ def real_columns(source: Dataset, rng: Rng, rows: int = 1000) -> Dataset:
 
 
 DESIGNS: dict[str, Design] = {
-    "Blesch": blesch,
-    "Chamma, linear": lambda rng: chamma(rng, products=False),
-    "Chamma, products": lambda rng: chamma(rng, products=True),
+    "Blesch": published("blesch2023"),
+    "Chamma, linear": published("chamma2023"),
+    "Chamma, products": published("chamma2023", products=True),
     "Toeplitz": toeplitz,
-    "Strobl 2008": strobl2008,
+    "Strobl 2008": published("strobl2008"),
     "proxies": proxies,
     "weak factors": weak_factors,
-    "Adler and Painsky": adler,
+    "Adler and Painsky": published("adler2022", effect=0.2),
     "2% exposure, 3% positives": rare_exposure,
     "heavy tails": heavy_tails,
     "unequal variance": unequal_variance,

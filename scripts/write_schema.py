@@ -5,7 +5,7 @@ from typing import Any
 
 from rfbias.audits.config import AuditOptions
 from rfbias.studies.designs.catalogue import DESIGNS
-from rfbias.studies.options import ForestOptions, StudyOptions
+from rfbias.studies.options import ForestOptions, MethodOptions, StudyOptions
 from rfbias.validation import Options
 
 
@@ -19,7 +19,7 @@ def described(model: type[Options], swept: bool = False) -> dict[str, Any]:
         node = {key: node[key] for key in node if key not in (*notes, "$ref", "$defs", "title")}
         if node.get("type") == "object":
             node["properties"] = {k: widen(v) for k, v in node.get("properties", {}).items()}
-            if node["additionalProperties"]:
+            if isinstance(node["additionalProperties"], dict):
                 node["additionalProperties"] = widen(node["additionalProperties"])
             return notes | node | {"type": ["object", "null"]}
         if node.get("type") == "array":
@@ -34,6 +34,7 @@ def described(model: type[Options], swept: bool = False) -> dict[str, Any]:
 
 
 common = described(StudyOptions)["properties"] | described(ForestOptions, True)["properties"]
+common |= described(MethodOptions)["properties"]
 cases = []
 for name, design in DESIGNS.items():
     own = described(design.parameters, True)

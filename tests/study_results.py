@@ -7,7 +7,17 @@ from rfbias.inference.catalogue import TESTS
 from rfbias.studies.designs.catalogue import simulate
 
 
-def cell_rows(values, levels, relevant=False, *, continuous=False, names=None, **labels):
+def cell_rows(
+    values,
+    levels,
+    relevant=False,
+    *,
+    continuous=False,
+    names=None,
+    borrows=False,
+    yardstick=10.0,
+    **labels,
+):
     """One cell's rows from a seeds x variables matrix."""
     values = np.asarray(values, dtype=float)
     seeds, variables = values.shape
@@ -20,6 +30,8 @@ def cell_rows(values, levels, relevant=False, *, continuous=False, names=None, *
         "relevant": relevant,
         "columns": np.where(continuous, 1, levels) if labels["encoding"] == "onehot" else 1,
         "value": values,
+        "borrows": borrows,
+        "yardstick": yardstick,
     }
     columns = {name: np.broadcast_to(m, values.shape).ravel() for name, m in matrices.items()}
     text = ["setting", "encoding", "importance", "variable", "kind"]
@@ -43,6 +55,7 @@ def invented_results(study, biased=("gini", "frequency")):
             data.relevant,
             continuous=np.array(data.dataset.kinds) == "numeric",
             names=list(data.dataset.names),
+            borrows=data.borrows,
             setting=cell.setting,
             encoding=cell.encoding,
             importance=cell.importance,

@@ -42,8 +42,8 @@ def test_a_pure_pair_is_found_at_any_width(columns):
 
 
 def test_weak_proxies_are_found_among_many_more_columns_than_rows():
-    found = hits(lambda rng: designs.degenhardt(rng, 500), 2)["p_adjusted"]
-    assert found[is_named(found, ("proxy",))].mean() >= 0.85
+    found = hits(designs.published("degenhardt2019", "noise", columns=500), 2)["p_adjusted"]
+    assert found[is_named(found, ("x",))].mean() >= 0.85
     assert found[is_named(found, ("noise",))].sum() <= 0.1 * found.sum()
 
 

@@ -9,7 +9,7 @@ import yaml
 
 from rfbias.errors import InputError
 from rfbias.studies.config import parse_study
-from rfbias.studies.designs.catalogue import simulate
+from rfbias.studies.designs.catalogue import shape, simulate
 from rfbias.validation import Options, read_yaml, validate
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +37,7 @@ def test_example_parses_back_from_its_settings_and_simulates(path):
     study = parse_study(read_yaml(ROOT / "config.yaml"), read_yaml(path))
     assert study.name == path.stem
     assert parse_study({}, json.loads(json.dumps(study.settings, sort_keys=True))) == study
-    assert simulate(study.cells[-1].design, 0).dataset.rows == study.settings["rows"]
+    assert simulate(study.cells[-1].design, 0).dataset.rows == shape(study.cells[-1].design).rows
 
 
 def test_lists_become_axes():
@@ -129,8 +129,11 @@ def test_mtry_counts_one_hot_columns():
         ("name: a/b", ['name: "a/b"', "not a path"]),
         ("name: ..", ['name: ".."', "not a path"]),
         ("name: 'a{b}'", ['name: "a{b}"', "folder name"]),
-        ("engine: [rfbias, sklearn]", ["importances: [", "gini with engine sklearn"]),
-        ("engine: sklearn, importances: [gini]", ["encodings: [", "integer and onehot"]),
+        ("engine: [rfbias, sklearn]", ["importances: ", "gini with engine sklearn"]),
+        ("engine: sklearn, importances: gini, encodings: factor", ["encodings: [", "gini can do"]),
+        ("importances: [lightgbm]", ["importances: ", "did you mean lightgbm_"]),
+        ("importances: ['absent:f']", ["absent:f", "no absent.py"]),
+        ("methods: {gini: {trees: 3}}", ['methods: "gini"', "your own methods"]),
         ("replace: false, sample_fraction: 1", ["sample_fraction: 1", "out-of-bag"]),
         ("rows: 3000000", ["rows: 3000000", "2,000,000"]),
         ("max_levels: 1000", ["max_levels: 1000", "onehot", "50,000"]),

@@ -6,7 +6,7 @@ from rfbias.forest.settings import ForestSettings
 from rfbias.measures.needs import CLUSTER_JOB_SECONDS, Cost, forest_cost
 from rfbias.storage.blocks import span_of
 from rfbias.studies.config import parse_study
-from rfbias.studies.options import ENGINES
+from rfbias.studies.methods import resolve
 from rfbias.studies.plan import StudyPlan
 from rfbias.tables.dataset import Shape
 
@@ -23,7 +23,7 @@ def cost(
 ):
     shape = Shape(rows, ("categorical",) * variables, (levels,) * variables, classes)
     return forest_cost(
-        shape, encoding, ForestSettings(trees=trees), threads, ENGINES[engine]["gini"]
+        shape, encoding, ForestSettings(trees=trees), threads, resolve("gini", engine, {})
     )
 
 

@@ -1,9 +1,14 @@
 """Each design draws what its definition says."""
 
+from pathlib import Path
+
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.datasets import make_friedman1
 
 from rfbias.studies.designs.catalogue import DESIGNS, shape, simulate
+from running import plan_of
 
 LARGE = 40_000
 MIXED = {"a": {"kind": "numeric"}, "b": {"kind": "ordered", "levels": 5, "copies": 2}, "c": {}}
@@ -33,7 +38,7 @@ def assert_logistic(target, logit):
         assert target[part].mean() == pytest.approx(expected, abs=0.02)
 
 
-@pytest.mark.parametrize("name", DESIGNS)
+@pytest.mark.parametrize("name", [name for name in DESIGNS if name != "table"])
 def test_data_matches_its_shape_and_depends_on_the_seed_alone(name):
     design = {"design": name, "rows": 50} | ({"variables": MIXED} if name == "custom" else {})
     size, first = shape(design), simulate(design, 1)
@@ -186,3 +191,89 @@ def test_custom_ignores_the_order_in_which_variables_are_written():
     second = draw("custom", rows=20, variables={"x9": {"levels": 5}, "x10": {}}).dataset
     assert first.names == second.names == ("x9", "x10")
     assert np.array_equal(first.values, second.values)
+
+
+def borrowers(simulation):
+    return set(np.array(simulation.dataset.names)[simulation.borrows])
+
+
+def test_friedmans_function_is_scikit_learns():
+    class Given(np.random.RandomState):
+        def uniform(self, size):
+            return data.values.T
+
+    data = draw("friedman1", 100, noise=0).dataset
+    assert data.target.values == pytest.approx(make_friedman1(100, random_state=Given())[1])
+
+
+def test_bleschs_first_two_variables_only_borrow():
+    drawn = draw("blesch2023")
+    x, y = columns(drawn), drawn.dataset.target.values
+    means = pd.Series(y - x["X4"] / 2).groupby(x["X3"]).mean()
+    assert sorted(means) == pytest.approx(np.linspace(-0.5, 0.5, 10), abs=0.06)
+    assert (relevant(drawn), borrowers(drawn)) == ({"X3", "X4"}, {"X1", "X2"})
+
+
+def test_chammas_slopes_are_those_of_its_true_variables():
+    drawn = draw("chamma2023")
+    slopes, _ = linear_fit(drawn.dataset.values, drawn.dataset.target.values)
+    assert ((abs(slopes) > 0.25) == drawn.relevant).all() and drawn.relevant.sum() == 20
+
+
+def test_lis_true_variables_can_come_from_all_fifty():
+    assert np.any([draw("li2019", 10, s, true_among=50).relevant for s in range(60)], 0).all()
+
+
+@pytest.mark.parametrize("form", ["square", "step", "sine"])
+def test_a_nonlinear_term_has_unit_variance(form):
+    variables = {"x": {"kind": "numeric", "effect": 1, "form": form}}
+    data = draw("custom", target="regression", noise=0, variables=variables).dataset
+    y = data.target.values
+    assert (y.mean(), y.var()) == pytest.approx((0, 1), abs=0.05)
+    assert abs(np.corrcoef(data.values[0], y)[0, 1]) < 0.85
+
+
+def test_a_variable_borrows_just_when_it_correlates_with_a_true_one():
+    numeric = {"kind": "numeric"}
+    variables = {
+        "leader": numeric | {"copies": 2},
+        "true": numeric | {"follows": "leader", "correlation": 0.6, "effect": 1},
+        "sibling": numeric | {"follows": "leader", "correlation": -0.5},
+        "block": numeric | {"copies": 2, "correlation": 0.5},
+        "stray": numeric | {"follows": "leader"},
+    }
+    drawn = draw("custom", variables=variables)
+    x = columns(drawn)
+    linked = {name for name in x if abs(np.corrcoef(x[name], x["true"])[0, 1]) > 0.05}
+    assert borrowers(drawn) == linked - {"true"} == {"leader_1", "sibling"}
+
+
+@pytest.fixture
+def real(folder):
+    rng = np.random.default_rng(0)
+    age, noise, other = rng.normal(size=(3, 2000))
+    frame = pd.DataFrame({"age": age, "grey": age + noise > 0, "other": other, "note": noise})
+    frame.assign(ill=age > 1).to_csv("t.csv", index=False)
+    return {"design": "table", "file": "t.csv", "target": "ill", "reading": {"drop": ["note"]}}
+
+
+def test_a_tables_own_target_is_shuffled(real):
+    drawn = simulate(real, 0)
+    y, frame = drawn.dataset.target.values, pd.read_csv("t.csv")
+    assert drawn.dataset.names == ("age", "grey", "other") and y.sum() == frame["ill"].sum()
+    assert abs(np.corrcoef(y, frame["age"])[0, 1]) < 0.07 and not relevant(drawn)
+
+
+def test_declared_effects_act_on_a_tables_columns(real):
+    drawn = simulate(real | {"effects": {"grey": 2}}, 0)
+    grey, y = columns(drawn)["grey"], drawn.dataset.target.values
+    assert (y[grey == 0].mean(), y[grey == 1].mean()) == pytest.approx((0.27, 0.73), abs=0.04)
+    assert (relevant(drawn), borrowers(drawn)) == ({"grey"}, {"age"})
+
+
+def test_a_tables_content_is_in_the_key(real):
+    first, text = plan_of(real).blocks(), Path("t.csv").read_text()
+    Path("t.csv").write_text(text)
+    assert plan_of(real).blocks() == first
+    Path("t.csv").write_text(text.replace("True", "False", 1))
+    assert not set(plan_of(real).blocks()) & set(first)

@@ -5,8 +5,10 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from rfbias.inference.intervals import share_interval
-from rfbias.studies.scoring.ranking import rank_measures
+from rfbias.studies.scoring.ranking import compare, rank_measures
 from rfbias.studies.scoring.scorecard import scorecard
+from rfbias.studies.scoring.true_variables import true_variables
+from running import TINY, tabulate
 from study_results import cell_rows
 
 
@@ -51,14 +53,14 @@ def test_null_scores_of_a_small_case():
     assert interval(card, "null_mean") == pytest.approx(
         tuple(stats.ttest_1samp([3, 7, 11], 0).confidence_interval())
     )
-    assert card["null_bias"] == pytest.approx(7 / np.sqrt((1 + 49) / 2))
+    assert card["null_bias"] == pytest.approx(7 / 10)
     assert card["spread_ratio"] == pytest.approx(7)
 
 
 def test_intervals_cover_the_truth_about_as_often_as_they_claim():
     rng = np.random.default_rng(1)
     cards = [card_of(5 + rng.normal(size=(40, 2)) * [1, 7], [2, 8]) for _ in range(100)]
-    for name, truth in (("null_bias", 1), ("spread_ratio", 7)):
+    for name, truth in (("null_bias", 0.5), ("spread_ratio", 7)):
         assert 88 <= sum(c[f"{name}_low"] < truth < c[f"{name}_high"] for c in cards) < 100
 
 
@@ -77,13 +79,51 @@ def test_variables_that_move_together_count_once_per_seed():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("values", [[[1, 2]], np.full((5, 2), 0.1)])
 def test_scores_without_a_meaning_are_empty(values):
-    card = card_of(values, [2, 4])
+    card = card_of(values, [2, 4], yardstick=np.nan)
     assert card[["null_bias", "spread_ratio", "first", "auc", "power"]].isna().all()
 
 
-def test_measures_share_a_place_unless_their_intervals_part():
+def test_measures_share_a_place_unless_one_clearly_leads():
     rng = np.random.default_rng(2)
     shifts = {"gini": 10, "air": 0, "ufi": 0}
     cells = [cell_rows(rng.normal(s, size=(50, 4)), 2, importance=n) for n, s in shifts.items()]
     ranked = rank_measures(scorecard(pd.concat(cells)))
     assert ranked[["importance", "place"]].values.tolist() == [["air", 1], ["ufi", 1], ["gini", 3]]
+
+
+def test_a_noisier_forest_is_as_biased(folder):
+    cards = scorecard(
+        tabulate(TINY | {"trees": [5, 100], "seeds": 41, "rows": 300, "max_levels": 9})
+    )
+    few, many = cards["null_bias"]
+    assert few == pytest.approx(many, rel=0.15) and many > 0.1
+
+
+def test_a_lead_is_a_paired_difference_over_the_shared_seeds():
+    rng = np.random.default_rng(3)
+    luck = rng.normal(0, 5, (30, 1))
+    gini, ufi = 21 + luck + rng.normal(size=(30, 1)), 20 + luck
+    cards = scorecard(pd.concat([cell_rows(ufi, 2, importance="ufi"), cell_rows(gini, 2)]))
+    assert cards["null_bias_high"][0] > cards["null_bias"][1], "unpaired, they overlap"
+    (row,) = compare(cards).to_dict("records")
+    paired = stats.ttest_rel(gini.ravel() / 10, ufi.ravel() / 10).confidence_interval(0.99)
+    assert (row["lead_low"], row["lead_high"]) == pytest.approx(tuple(paired))
+    assert rank_measures(cards)["place"].tolist() == [1, 2]
+
+
+def test_a_score_that_cannot_be_computed_is_not_free():
+    values = np.random.default_rng(4).normal(5, 1, (20, 3))
+    cells = [cell_rows(values * np.nan, 2, importance="conditional"), cell_rows(values, 2)]
+    ranked = rank_measures(scorecard(pd.concat(cells)))
+    assert ranked[["importance", "place"]].values.tolist() == [["gini", 1], ["conditional", 2]]
+
+
+def test_a_borrower_is_not_noise():
+    card = card_of([[8, 9, 1], [4, 0, 3]], 2, [True, False, False], borrows=[False, True, False])
+    assert list(card[["null_mean", "first", "auc", "borrowed"]]) == [2, 1, 1, 0.75]
+
+
+def test_each_true_variable_is_scored_on_its_own():
+    values = [[9, 2, 1], [9, 0, 1], [9, 0, 1], [9, 0, 1]]
+    found = true_variables(cell_rows(values, 2, [True, True, False], names=["age", "dose", "n"]))
+    assert found.set_index("variable")["above_noise"].to_dict() == {"age": 1, "dose": 0.25}

@@ -138,7 +138,7 @@ def test_a_study_and_an_audit_run_as_modules():
     write_parent()
     run = snakemake()
     assert run.returncode == 0, run.stderr
-    assert all(f"audit_{stage}" in run.stderr for stage in wanted_stages(AnalysisOptions()))
+    assert all(f"audit_{stage}" in run.stderr for stage in wanted_stages(AnalysisOptions(refits=0)))
     parts = (OUT / "summary.csv", Path("results/audit/variables.csv"))
     assert Path("mine.csv").read_bytes() == b"".join(part.read_bytes() for part in parts)
     assert (OUT / "provenance/rfbias.lock").exists()

@@ -94,3 +94,16 @@ def test_theory_agrees_with_independently_simulated_gains():
 def test_many_single_levels_behave_as_independent_chi_squares():
     largest, _ = integrate.quad(lambda x: 1 - stats.chi2.cdf(x, 1) ** 50, 0, 60)
     assert expected_root_gain("onehot", [2, 50]) == pytest.approx([1, largest], rel=0.04)
+
+
+@pytest.mark.parametrize("means", [[0, 1, 2, 1, 0], [2, 0, 0, 0, 2], [0, 0, 1.5, 0, 0]])
+def test_a_hump_or_a_dip_without_a_slope_is_bias(means):
+    row = summary_of(noise(60) + means)
+    assert row["slope_low"] < 0 < row["slope_high"]
+    assert (row["verdict"], row["favours"]) == ("biased", "some level counts")
+    assert means[list(LEVELS).index(row["highest_levels"])] == max(means)
+
+
+def test_what_a_correlated_variable_borrows_is_no_trend():
+    row = summary_of(noise(30) + 9 * (LEVELS == 32), borrows=LEVELS == 32)
+    assert (row["verdict"], row["most_levels"]) == ("no bias found", 16)

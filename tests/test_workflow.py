@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from rfbias import read_results
+from rfbias.cli import main
 from rfbias.studies.designs.catalogue import DESIGNS
 from rfbias.validation import read_yaml
 from running import ROOT, TINY, jobs, plan_of, report, snapshot, tabulate
@@ -103,8 +104,14 @@ def test_values_do_not_depend_on_cores_threads_or_blocks():
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_example_is_fitted_and_aggregated(name):
-    config = STUDIES[name] | {"seeds": 2, "trees": 3, "rows": 60}
+def test_example_is_fitted_and_aggregated(name, monkeypatch):
+    main(["init", name])
+    # CI has no R. This stands in for it, with a number for each of Strobl's variables.
+    Path("Rscript").write_text("#!/bin/sh\ncat >/dev/null\nseq 5\n")
+    Path("Rscript").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
+    config = read_yaml("config.yaml") | {"seeds": 2, "trees": 3, "rows": 60}
+    config |= {"max_levels": 4} if name == "libraries" else {}
     results = tabulate(config)
     cells = results.groupby(["setting", "encoding", "importance"])["seed"].nunique()
     assert cells.tolist() == [2] * len(plan_of(config).study.cells)
@@ -113,7 +120,12 @@ def test_example_is_fitted_and_aggregated(name):
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_each_design_is_published(design):
-    example = next(config for config in STUDIES.values() if config["design"] == design)
+    examples = (config for config in STUDIES.values() if config["design"] == design)
+    example = next(examples, {"design": design}) | {"methods": {}}
+    example |= {
+        "table": {"file": str(ROOT / "examples/patients.csv")},
+        "degenhardt2019": {"columns": 70},
+    }.get(design, {})
     small = {key: TINY[key] for key in ("seeds", "rows", "importances", "plot")}
     plan = report(example | small | {"trees": 3, "encodings": ["integer"]})
     *figures, page, config = plan.report.results

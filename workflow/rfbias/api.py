@@ -14,6 +14,7 @@ from rfbias.forest.settings import ForestSettings
 from rfbias.measures.catalogue import MEASURES, MeasureName
 from rfbias.measures.compute import compute
 from rfbias.measures.needs import check_settings
+from rfbias.measures.target_encoding import encoded
 from rfbias.phrases import counted
 from rfbias.storage.keys import load
 from rfbias.tables.containers import split_survival
@@ -47,6 +48,7 @@ def importance(
     mtry: int | None = None,
     node_size: int | None = None,
     min_leaf: int = 1,
+    max_depth: int | None = None,
     replace: bool = True,
     sample_fraction: float | None = None,
     conditional_threshold: float = 0.05,
@@ -74,6 +76,7 @@ def importance(
             'classes, pass task="classification"; task="regression" silences this.',
             stacklevel=2,
         )
+    dataset = encoded(dataset, encoding, given.seed)
     columns = make_columns(dataset, encoding)
     methods = {name: MEASURES[name] for name in given.measures}
     check_settings(given, methods, dataset.rows, len(columns.info), "argument")

@@ -1,13 +1,15 @@
 """`rfbias init`: a commented config to edit."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
 from rfbias.cli.workflow import BUNDLE
 from rfbias.errors import InputError
 
-EXAMPLE_TABLE = "patients.csv"
+COMPANIONS = ("patients.csv", "cforest.py", "cforest.R")
+"""Files that an example needs beside it, if it names them."""
 
 
 def add_command(commands: Any) -> None:
@@ -27,9 +29,10 @@ def run(arguments: argparse.Namespace, _: list[str]) -> None:
     config = f"examples/{arguments.example}.yaml" if arguments.example else "config.yaml"
     text = (BUNDLE / config).read_text(encoding="utf-8")
     text = text.replace("$schema=", f"$schema={BUNDLE.as_uri()}/")
-    files = {Path("config.yaml"): text.replace(f"examples/{EXAMPLE_TABLE}", EXAMPLE_TABLE)}
-    if EXAMPLE_TABLE in text:
-        files[Path(EXAMPLE_TABLE)] = (BUNDLE / "examples" / EXAMPLE_TABLE).read_text("utf-8")
+    files = {Path("config.yaml"): re.sub(r"examples[/.](?=patients|cforest)", "", text)}
+    for name in COMPANIONS:
+        if name in text:
+            files[Path(name)] = (BUNDLE / "examples" / name).read_text("utf-8")
     for path in files:
         if path.exists():
             raise InputError(f"{path} is already here. Move it away first, or use another folder.")

@@ -55,6 +55,7 @@ class Forest:
             leaf_rows=node_size if has_classes else 1,
             leaf_weight=max(0 if has_classes else node_size, 2 * settings.min_leaf - 1),
             min_leaf=settings.min_leaf,
+            max_depth=settings.max_depth or 0,
             midpoints=routed,
         )
 

@@ -82,6 +82,8 @@ def grow_trees(
             totals = totals_of(node.total, target.shift, growth.min_leaf, prior)
             if len(own) <= growth.leaf_rows or totals.weight <= growth.leaf_weight:
                 continue
+            if growth.max_depth and _depth(nodes, index) >= growth.max_depth:
+                continue
             ceiling = highest_gain(own, totals, target, work.words, classes)
             if ceiling == 0:
                 continue
@@ -96,6 +98,14 @@ def grow_trees(
                 waiting, used, table_end = waiting + 2, used + 2, table_end + node.table_size
     grown.roots[len(grown.weights)] = used
     return True
+
+
+@inline
+def _depth(nodes: Records, index: int) -> int:
+    depth = 0
+    while nodes[index].parent != index:
+        index, depth = nodes[index].parent, depth + 1
+    return depth
 
 
 @inline

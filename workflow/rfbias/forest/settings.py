@@ -18,6 +18,8 @@ class ForestSettings(Options):
     """Nodes this small are leaves: 1 distinct row for classes, 5 drawn rows for regression."""
     min_leaf: int = Field(default=1, ge=1, le=MAX_ROWS)
     """The fewest drawn rows that a split may leave on either side."""
+    max_depth: int | None = Field(default=None, ge=1, le=MAX_ROWS)
+    """The most splits between the root and a leaf."""
     replace: bool = True
     sample_fraction: float | None = Field(default=None, gt=0, le=1)
     """Rows drawn per tree: all with replacement, 0.632 without."""

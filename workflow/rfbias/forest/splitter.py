@@ -20,6 +20,8 @@ class Growth(NamedTuple):
     leaf_weight: int
     """So is a node of at most this weight."""
     min_leaf: int
+    max_depth: int
+    """0 for no limit."""
     midpoints: bool
     """Only out-of-bag rows can tell where between two in-bag values a cut lies."""
 

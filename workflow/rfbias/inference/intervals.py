@@ -53,23 +53,24 @@ def share_interval(hits: np.ndarray, trials: np.ndarray) -> Estimate:
     return Estimate(share, float(np.clip(low, 0, share)), float(np.clip(high, share, 1)))
 
 
-def jackknife_interval(
-    statistic: Callable[[np.ndarray], np.ndarray], per_seed: np.ndarray
-) -> Estimate:
-    """An interval for a smooth function of sums over seeds, from leaving each seed out.
+def left_out(statistic: Callable[[np.ndarray], np.ndarray], per_seed: np.ndarray) -> np.ndarray:
+    """A smooth function of sums over seeds: on all of them, and then without each.
 
     `statistic` maps a stack of such sums to one number each.
     """
-    seeds = len(per_seed)
     total = per_seed.sum(axis=0, keepdims=True)
     with np.errstate(divide="ignore", invalid="ignore"):
-        value = statistic(total)[0]
-        left_out = statistic(total - per_seed)
+        return np.concatenate([statistic(total), statistic(total - per_seed)])
+
+
+def jackknife_around(values: np.ndarray, confidence: float = CONFIDENCE) -> Estimate:
+    """The interval that follows from `left_out`'s values."""
+    value, seeds = values[0], len(values) - 1
     if not np.isfinite(value):
         return Estimate()
-    if not np.isfinite(left_out).all():
+    if not np.isfinite(values).all():
         return Estimate(value)
-    return _around(value, np.sqrt((seeds - 1) * left_out.var()), seeds, CONFIDENCE)
+    return _around(value, np.sqrt((seeds - 1) * values[1:].var()), seeds, confidence)
 
 
 def _around(value: float, error: float, seeds: int, confidence: float) -> Estimate:

@@ -1,11 +1,13 @@
 """Every measure by name. Planning reads this, so it imports no compiled code."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
-from rfbias.tables.dataset import ENCODINGS
+from rfbias.tables.dataset import ENCODINGS, TARGET_ENCODINGS
 
-_GROWING = ("trees", "mtry", "node_size", "min_leaf", "replace", "sample_fraction")
+_GROWING = ("trees", "mtry", "node_size", "min_leaf", "max_depth", "replace", "sample_fraction")
+_WITHOUT_FACTORS = ("integer", "onehot", *TARGET_ENCODINGS)
 _GAIN, _RISE = "impurity decrease per tree", "rise in out-of-bag error"
 
 
@@ -18,17 +20,25 @@ class Method:
     label: str
     unit: str
     cost: float
-    """Rough time, in Gini forests, for sizing jobs."""
+    """Rough time, in Gini forests with its settings, for sizing jobs."""
     reads: tuple[str, ...] = _GROWING
     """The forest settings that can change its values."""
     needs_out_of_bag: bool = False
     sums_columns: bool = False
     """Whether a one-hot variable's value is the sum over its columns."""
-    encodings: tuple[str, ...] = ENCODINGS
+    encodings: tuple[str, ...] = ENCODINGS + TARGET_ENCODINGS
     libraries: tuple[str, ...] = ("numpy",)
     """Their versions are part of its results' key, as its source is."""
     keeps_trees: bool = False
     """Whether it holds all its trees and indicator columns in memory."""
+    is_outside: bool = False
+    """If so, its function takes a data frame, and settings of its own."""
+    extra: str = ""
+    """The module that it needs, and that rfbias does not install."""
+    least_seconds: float = 0
+    """For one fit, however small the data."""
+    source: str = ""
+    """The fingerprint of a user's code."""
 
 
 MEASURES = {
@@ -63,11 +73,46 @@ SKLEARN_MEASURES = {
         MEASURES["gini"],
         function="rfbias.measures.sklearn_forest:gini",
         cost=35,
-        encodings=("integer", "onehot"),
+        encodings=_WITHOUT_FACTORS,
         libraries=("numpy", "scikit-learn"),
         keeps_trees=True,
     )
 }
+
+_LIBRARY = partial(
+    Method, reads=(), libraries=("numpy", "pandas", "scikit-learn"), sums_columns=True,
+    keeps_trees=True, is_outside=True,
+)  # fmt: skip
+_SHAP = "mean absolute SHAP"
+LIBRARY_MEASURES = {
+    "lightgbm_gain": _LIBRARY(
+        "rfbias.measures.libraries.with_lightgbm:gain", "LightGBM gain", "total gain", 3,
+        extra="lightgbm",
+    ),
+    "lightgbm_split": _LIBRARY(
+        "rfbias.measures.libraries.with_lightgbm:split", "LightGBM splits", "splits", 3,
+        extra="lightgbm",
+    ),
+    "lightgbm_shap": _LIBRARY(
+        "rfbias.measures.libraries.with_lightgbm:shap", "LightGBM SHAP", _SHAP, 30,
+        extra="lightgbm",
+    ),
+    "xgboost_gain": _LIBRARY(
+        "rfbias.measures.libraries.with_xgboost:gain", "XGBoost gain", "total gain", 4,
+        extra="xgboost",
+    ),
+    "xgboost_shap": _LIBRARY(
+        "rfbias.measures.libraries.with_xgboost:shap", "XGBoost SHAP", _SHAP, 16, extra="xgboost"
+    ),
+    "sklearn_shap": _LIBRARY(
+        "rfbias.measures.libraries.with_sklearn:shap", "Forest SHAP", _SHAP, 150, extra="shap",
+        encodings=_WITHOUT_FACTORS,
+    ),
+    "sklearn_permutation": _LIBRARY(
+        "rfbias.measures.libraries.with_sklearn:permutation", "In-sample permutation",
+        "fall in accuracy or R\N{SUPERSCRIPT TWO}", 100, encodings=_WITHOUT_FACTORS,
+    ),
+}  # fmt: skip
 
 if TYPE_CHECKING:  # which cannot follow a name that is built from a table
     MeasureName = str

@@ -61,7 +61,7 @@ def forest_cost(
         shape.rows * math.log2(shape.rows) * (settings.mtry_for(columns, shape.classes > 0) + 1)
     )
     seconds = _SECONDS_PER_CALL + _SECONDS_PER_VISIT * visits * slowdown * settings.trees
-    return Cost(seconds * method.cost, row_bytes * shape.rows / 1e6)
+    return Cost(max(seconds * method.cost, method.least_seconds), row_bytes * shape.rows / 1e6)
 
 
 def check_settings(

@@ -29,6 +29,7 @@ def gini(
         max_features=settings.mtry_for(len(columns.info), dataset.target.has_classes),
         min_samples_split=settings.node_size_for(dataset.target.has_classes) + 1,
         min_samples_leaf=settings.min_leaf,
+        max_depth=settings.max_depth,
         max_samples=None if settings.fraction() == 1 else settings.fraction(),
         random_state=int(stream(seed, "sklearn").integers(2**32)),
         n_jobs=threads,

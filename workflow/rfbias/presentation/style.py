@@ -21,8 +21,20 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 # From Okabe and Ito's colour-blind-safe palette. The markers carry the same meaning in greyscale.
-ENCODING_COLOURS = {"integer": "#0072B2", "factor": "#D55E00", "onehot": "#009E73"}
-ENCODING_MARKERS = {"integer": "o", "factor": "s", "onehot": "^"}
+ENCODING_COLOURS = {
+    "integer": "#0072B2",
+    "factor": "#D55E00",
+    "onehot": "#009E73",
+    "target": "#B0568C",
+    "target_crossfit": "#A67500",
+}
+ENCODING_MARKERS = {
+    "integer": "o",
+    "factor": "s",
+    "onehot": "^",
+    "target": "P",
+    "target_crossfit": "X",
+}
 INK = "#1f2328"
 MUTED = "#59636e"
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (3, 3)), "zorder": 1}

@@ -2,18 +2,19 @@
 
 import itertools
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rfbias.forest.settings import ForestSettings
-from rfbias.measures.catalogue import Method
+from rfbias.measures.catalogue import LIBRARY_MEASURES, Method
 from rfbias.studies import grid_checks
-from rfbias.studies.designs.catalogue import DESIGNS
+from rfbias.studies.designs.catalogue import DESIGNS, shape
 from rfbias.studies.designs.published import Published
-from rfbias.studies.options import ENGINES, ForestOptions, StudyOptions
+from rfbias.studies.methods import RESERVED, method_named, resolve, why_skipped
+from rfbias.studies.options import ForestOptions, MethodOptions, StudyOptions
 from rfbias.studies.sweep import Point, Scalar, axis_lengths, sweep
-from rfbias.validation import refusal, unknown_key, validate
+from rfbias.validation import as_list, refusal, unknown_key, validate
 
 _NOT_RECORDED = ("overwrite", "threads", "block_size", "job_seconds")
 
@@ -28,7 +29,12 @@ class Cell:
     axes: dict[str, Scalar]
     setting: str
     """The axes as a label, such as "mtry=3, replace=false"."""
+    setting_read: str
+    """Only the axes that can change its values."""
     method: Method
+    method_settings: dict[str, Any]
+    skipped: str = ""
+    """Why its method cannot do it."""
 
     @property
     def labels(self) -> dict[str, Any]:
@@ -47,11 +53,20 @@ class Study(StudyOptions):
     settings: dict[str, Any]
     """The whole resolved config as JSON data; it parses back to this study."""
     cells: list[Cell]
+    skipped: list[Cell]
 
     @property
     def recorded_settings(self) -> dict[str, Any]:
         """Without those that change no result."""
         return {key: value for key, value in self.settings.items() if key not in _NOT_RECORDED}
+
+
+def distinct(cells: Iterable[Cell]) -> list[Cell]:
+    """Without those that repeat another, in a setting that their method ignores."""
+    firsts: dict[tuple[str, str, str], Cell] = {}
+    for cell in cells:
+        firsts.setdefault((cell.importance, cell.encoding, cell.setting_read), cell)
+    return list(firsts.values())
 
 
 def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
@@ -63,27 +78,75 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
     parameters = DESIGNS[options.design].parameters
     raw_design = parameters.respell(_owned_by(parameters, raw))
     raw_forest = _owned_by(ForestOptions, raw)
-    lengths = axis_lengths(raw_design) | axis_lengths(raw_forest)
+    raw_methods = _owned_by(MethodOptions, raw)
+    if isinstance(given := raw.get("methods"), Mapping):
+        # An override may run fewer methods than config.yaml has settings for.
+        unused = {*LIBRARY_MEASURES, *map(str, as_list(base.get("importances")))}
+        unused -= set(options.importances)
+        raw_methods = {"methods": {name: given[name] for name in given if name not in unused}}
+    lengths = axis_lengths(raw_design, parameters.not_swept) | axis_lengths(raw_forest)
+    lengths |= axis_lengths(raw_methods, RESERVED)
     grid_checks.check_cell_count(options, lengths)
-    designs, forests = sweep(parameters, raw_design), sweep(ForestOptions, raw_forest)
-    grid_checks.check_grid(options, designs.points, forests.points)
+    designs = sweep(parameters, raw_design, parameters.not_swept)
+    forests = sweep(ForestOptions, raw_forest)
+    variants = sweep(MethodOptions, raw_methods, RESERVED)
+    engines = dict.fromkeys(forest.values["engine"] for forest in forests.points)
+    methods = {engine: _methods(options, engine, variants.points[0]) for engine in engines}
+    grid_checks.check_grid(options, designs.points, forests.points, methods, len(variants.points))
 
-    names = options.importances + options.tests
-    grid = itertools.product(designs.points, forests.points, options.encodings, names)
-    cells = [_cell(options.design, *coordinates) for coordinates in grid]
-    settings = options.model_dump() | designs.settings | forests.settings
+    cells: list[Cell] = []
+    skipped: list[Cell] = []
+    for design in designs.points:
+        size = shape({"design": options.design, **design.values})
+        for forest, variant, encoding in itertools.product(
+            forests.points, variants.points, options.encodings
+        ):
+            for name, method in methods[forest.values["engine"]].items():
+                cell = _cell(options.design, (design, forest, variant), encoding, name, method)
+                cell = replace(cell, skipped=why_skipped(method, encoding, size))
+                (skipped if cell.skipped else cells).append(cell)
+    if not cells:
+        first = skipped[0]
+        allowed = f"one that {first.importance} can do. Under {first.encoding}, {first.skipped}"
+        raise refusal("encodings", options.encodings, allowed)
+    settings = options.model_dump() | designs.settings | forests.settings | variants.settings
     return Study.model_construct(
-        **dict(options), axes=list(lengths), settings=settings, cells=cells
+        **dict(options), axes=list(lengths), settings=settings, cells=cells, skipped=skipped
     )
 
 
-def _cell(name: str, design: Point, forest: Point, encoding: str, importance: str) -> Cell:
-    method = ENGINES[forest.values["engine"]][importance]
+def _methods(options: StudyOptions, engine: str, variant: Point) -> dict[str, Method]:
+    own = variant.values["methods"]
+    outside = [name for name in options.importances if method_named(name).is_outside]
+    for name in own.keys() - set(outside):
+        allowed = f"the libraries' and your own methods in importances: {', '.join(outside)}"
+        raise refusal("methods", name, allowed)
+    return {
+        name: resolve(name, engine, own.get(name, {}))
+        for name in options.importances + options.tests
+    }
+
+
+def _cell(
+    name: str, points: tuple[Point, Point, Point], encoding: str, importance: str, method: Method
+) -> Cell:
+    design, forest, variant = points
     settings = ForestSettings(**{key: forest.values[key] for key in method.reads}).model_dump()
-    axes = design.axes | forest.axes
-    label = ", ".join(f"{axis}={_label(value)}" for axis, value in axes.items())
+    own = variant.values["methods"].get(importance, {})
+    axes = design.axes | forest.axes | variant.axes
+    read = [*design.axes, *method.reads, *["engine"] * (not method.is_outside)]
+    read += [axis for axis in variant.axes if axis.startswith(f"{importance}.")]
+    labels = {axis: f"{axis}={_label(value)}" for axis, value in axes.items()}
     return Cell(
-        {"design": name, **design.values}, settings, encoding, importance, axes, label, method
+        {"design": name, **design.values},
+        settings,
+        encoding,
+        importance,
+        axes,
+        ", ".join(labels.values()),
+        ", ".join(label for axis, label in labels.items() if axis in read),
+        method,
+        {key: value for key, value in own.items() if key not in RESERVED},
     )
 
 
@@ -120,7 +183,7 @@ def _owned_by(model_class: type[Any], raw: Mapping[str, Any]) -> dict[str, Any]:
 
 def _check_keys(raw: Mapping[str, Any], design: str) -> None:
     own = list(DESIGNS[design].parameters.model_fields)
-    known = [*StudyOptions.model_fields, *own, *ForestOptions.model_fields]
+    known = [*StudyOptions.model_fields, *own, *ForestOptions.model_fields, "methods"]
     for key, value in raw.items():
         if key in known:
             continue

@@ -9,7 +9,7 @@ from rfbias.errors import InputError
 from rfbias.measures.catalogue import Method
 from rfbias.measures.needs import check_settings
 from rfbias.studies.designs.catalogue import shape
-from rfbias.studies.options import ENGINES, ForestOptions, StudyOptions
+from rfbias.studies.options import ForestOptions, StudyOptions
 from rfbias.studies.sweep import Point
 from rfbias.tables.dataset import Shape, check_size
 from rfbias.validation import refusal
@@ -31,37 +31,31 @@ def check_cell_count(options: StudyOptions, axis_lengths: Mapping[str, int]) -> 
         )
 
 
-def check_grid(options: StudyOptions, designs: list[Point], forests: list[Point]) -> None:
-    methods = [_methods(options, forest.values["engine"]) for forest in forests]
+def check_grid(
+    options: StudyOptions,
+    designs: list[Point],
+    forests: list[Point],
+    methods: dict[str, dict[str, Method]],
+    variants: int,
+) -> None:
+    """`methods` are by engine, and `variants` counts the combinations of their own settings."""
     variables = 0
     for design, encoding in itertools.product(designs, options.encodings):
         size = shape({"design": options.design, **design.values})
         columns = size.columns(encoding)
         _check_data_size(design.values, size, columns, encoding)
-        for forest, offered in zip(forests, methods, strict=True):
+        for forest in forests:
+            offered = methods[forest.values["engine"]]
             check_settings(ForestOptions(**forest.values), offered, size.rows, columns, "setting")
         variables += len(size.kinds)
 
-    per_seed = variables * len(forests) * (len(options.importances) + len(options.tests))
+    per_seed = variables * variants * len(forests) * (len(options.importances) + len(options.tests))
     if per_seed * options.seeds > MAX_RESULT_ROWS:
         allowed = (
             f"at most {MAX_RESULT_ROWS // per_seed:,} with this grid, as each seed gives "
             f"{per_seed:,} result rows and the limit is {MAX_RESULT_ROWS:,}"
         )
         raise refusal("seeds", options.seeds, allowed)
-
-
-def _methods(options: StudyOptions, engine: str) -> dict[str, Method]:
-    offered = ENGINES[engine]
-    for key in ("importances", "tests"):
-        if not set(given := getattr(options, key)) <= set(offered):
-            raise refusal(key, given, f"only {' and '.join(offered)} with engine {engine}")
-    methods = {name: offered[name] for name in options.importances + options.tests}
-    for name, method in methods.items():
-        if not set(options.encodings) <= set(method.encodings):
-            allowed = f"{' and '.join(method.encodings)} for {name} with engine {engine}"
-            raise refusal("encodings", options.encodings, allowed)
-    return methods
 
 
 def _check_data_size(design: Mapping[str, Any], size: Shape, columns: int, encoding: str) -> None:

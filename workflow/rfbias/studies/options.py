@@ -1,20 +1,18 @@
 """The keys of a study's config that no design owns, with their defaults and limits."""
 
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field, field_validator
 
 from rfbias.forest.settings import MAX_TREES, ForestSettings
-from rfbias.inference.catalogue import TESTS, TestName
-from rfbias.measures.catalogue import MEASURES, SKLEARN_MEASURES, MeasureName, Method
+from rfbias.inference.catalogue import TestName
 from rfbias.studies.designs.catalogue import DESIGNS
+from rfbias.studies.methods import check_name
 from rfbias.tables.dataset import ENCODINGS, Encoding
-from rfbias.validation import Options
+from rfbias.validation import Options, as_list, as_number, refusal, unknown_name
 
 MAX_SEEDS = 1_000_000
-METHODS: dict[str, Method] = {**MEASURES, **TESTS}
-ENGINES = {"rfbias": METHODS, "sklearn": SKLEARN_MEASURES}
 
 if TYPE_CHECKING:
     DesignName = str
@@ -33,11 +31,31 @@ class ForestOptions(ForestSettings):
     engine: Literal["rfbias", "sklearn"] = "rfbias"
 
 
+class MethodOptions(Options):
+    methods: dict[str, dict[str, Any]] = Field(
+        default={}, description="A library's or your own method's settings, by its name."
+    )
+
+    @field_validator("methods")
+    @classmethod
+    def _check_names(cls, methods: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        for name, settings in methods.items():
+            for taken in {"X", "y", "seed", "threads"} & set(settings):
+                raise refusal(f"methods.{name}", taken, "a name that rfbias does not pass itself")
+            seconds = as_number(settings.get("seconds_per_fit", 1))
+            if not (isinstance(seconds, int | float) and 0 < float(seconds) < 1e7):
+                raise refusal(f"methods.{name}.seconds_per_fit", seconds, "a number above 0")
+            for encoding in as_list(settings.get("encodings")):
+                if encoding not in get_args(Encoding):
+                    raise unknown_name(f"methods.{name}.encodings", encoding, get_args(Encoding))
+        return methods
+
+
 class StudyOptions(Options):
     name: str = "levels"
     seeds: int = Field(default=100, ge=1, le=MAX_SEEDS)
     encodings: list[Encoding] = Field(default=list(ENCODINGS), min_length=1)
-    importances: list[MeasureName] = Field(
+    importances: list[Annotated[str, AfterValidator(check_name)]] = Field(
         default=["gini", "permutation_scaled", "ufi"], min_length=1
     )
     tests: list[TestName] = Field(default=[])

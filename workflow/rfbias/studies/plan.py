@@ -9,17 +9,19 @@ from typing import Any
 
 from rfbias.errors import InputError
 from rfbias.forest.settings import ForestSettings
+from rfbias.inference.catalogue import TESTS
 from rfbias.measures.needs import Cost, forest_cost, job_seconds
 from rfbias.storage.blocks import cover
 from rfbias.storage.keys import key
 from rfbias.storage.ownership import Ledger, Owner
 from rfbias.storage.publishing import Publication
 from rfbias.studies.config import Cell, Study, parse_study
-from rfbias.studies.designs.catalogue import DESIGNS, shape
+from rfbias.studies.designs.catalogue import DESIGNS, fingerprint, shape
 from rfbias.studies.report.planned import plan_figures
 from rfbias.validation import read_yaml
 
 MOST_ROWS_PER_BLOCK = 1_000_000
+_TABLES = ("summary", "scorecard", "comparisons", "true_variables")
 _MB_PER_RESULT_ROW = 4e-4
 
 
@@ -72,9 +74,10 @@ class StudyPlan:
     def tables(self) -> Publication:
         orders = {
             "step": "rfbias.studies.aggregate:aggregate",
-            "names": ["importances.parquet", "summary.csv", "scorecard.csv"],
+            "names": ["importances.parquet", *(f"{name}.csv" for name in _TABLES)],
             "settings": {k: v for k, v in self.study.recorded_settings.items() if k != "plot"},
             "cells": [(_cache_name(cell), cell.labels) for cell in self.study.cells],
+            "skipped": [cell.labels | {"verdict": "skipped"} for cell in self.study.skipped],
         }
         return Publication(self.folder, "tables", orders)
 
@@ -118,12 +121,14 @@ class StudyPlan:
 
 def _cache_name(cell: Cell) -> str:
     """Named by all that fixes the values: a change refits, and changing back does not."""
-    return f"{cell.encoding}-{cell.importance}-{key(_fit_orders(cell), *cell.method.libraries)}"
+    name = cell.importance.replace(":", ".")[:100]
+    return f"{cell.encoding}-{name}-{key(_fit_orders(cell), *cell.method.libraries)}"
 
 
 def _fit_orders(cell: Cell) -> dict[str, Any]:
     parameters = dict(cell.design)
     design = DESIGNS[parameters.pop("design")].parameters
+    outside = {"settings": cell.method_settings, "source": cell.method.source}
     orders = {
         "step": "rfbias.studies.fit:fit_block",
         "design": f"{design.__module__}:{design.__name__}",
@@ -131,6 +136,9 @@ def _fit_orders(cell: Cell) -> dict[str, Any]:
         "method": cell.method.function,
         "forest": {name: cell.forest[name] for name in cell.method.reads},
         "encoding": cell.encoding,
+        "data": fingerprint(cell.design),
+        "yardstick": cell.importance not in TESTS,
+        "outside": outside if cell.method.is_outside else {},
     }
     # Sorted throughout, as its key is: the order of a config's lines must not reach a job.
     return json.loads(json.dumps(orders, sort_keys=True))

@@ -3,7 +3,7 @@
 import copy
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,14 +28,14 @@ class Sweep:
     """The resolved settings, with the swept ones still lists."""
 
 
-def axis_lengths(raw: Mapping[str, Any]) -> dict[str, int]:
+def axis_lengths(raw: Mapping[str, Any], fixed: Collection[str] = ()) -> dict[str, int]:
     """The number of values on each axis, known before anything is expanded."""
-    return {_axis_name(path): len(values) for path, values in _lists(raw)}
+    return {_axis_name(path): len(values) for path, values in _lists(raw, fixed)}
 
 
-def sweep(model_class: type[Options], raw: Mapping[str, Any]) -> Sweep:
-    """Validate every combination, the last axis varying fastest."""
-    lists = dict(_lists(raw))
+def sweep(model_class: type[Options], raw: Mapping[str, Any], fixed: Collection[str] = ()) -> Sweep:
+    """Validate every combination, the last axis varying fastest. `fixed` keys hold no axes."""
+    lists = dict(_lists(raw, fixed))
     points = []
     for combination in itertools.product(*lists.values()):
         chosen = _replaced(raw, dict(zip(lists, combination, strict=True)))
@@ -52,12 +52,14 @@ def sweep(model_class: type[Options], raw: Mapping[str, Any]) -> Sweep:
     return Sweep(points, _replaced(points[0].values, resolved))
 
 
-def _lists(raw: Mapping[str, Any], above: KeyPath = ()) -> Iterator[tuple[KeyPath, list[Any]]]:
+def _lists(
+    raw: Mapping[str, Any], fixed: Collection[str], above: KeyPath = ()
+) -> Iterator[tuple[KeyPath, list[Any]]]:
     # Sorted, so that the grid does not depend on the order of the keys in the file.
-    for key in sorted(raw, key=str):
+    for key in sorted(raw.keys() - set(fixed), key=str):
         path, value = (*above, key), raw[key]
         if isinstance(value, Mapping):
-            yield from _lists(value, path)
+            yield from _lists(value, fixed, path)
         elif isinstance(value, list):
             if not value or any(isinstance(entry, Mapping | list) for entry in value):
                 raise refusal(".".join(path), value, "one value, or a list of at least one value")
@@ -67,7 +69,7 @@ def _lists(raw: Mapping[str, Any], above: KeyPath = ()) -> Iterator[tuple[KeyPat
 def _axis_name(path: KeyPath) -> str:
     if path[0] == "interactions":
         return f"{path[-1]}.effect"
-    return ".".join(path[-2:])
+    return ".".join(path[1:] if path[0] == "methods" else path[-2:])
 
 
 def _at(values: Any, path: KeyPath) -> Any:

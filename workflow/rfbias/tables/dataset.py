@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,10 @@ from rfbias.tables.ranks import dense
 from rfbias.tables.target import Target
 
 Kind = Literal["numeric", "ordered", "categorical"]
-Encoding = Literal["integer", "factor", "onehot"]
-ENCODINGS: tuple[Encoding, ...] = get_args(Encoding)
+Encoding = Literal["integer", "factor", "onehot", "target", "target_crossfit"]
+ENCODINGS: tuple[Encoding, ...] = ("integer", "factor", "onehot")
+"""Those that do not look at the target."""
+TARGET_ENCODINGS: tuple[Encoding, ...] = ("target", "target_crossfit")
 
 MAX_ROWS = 2_000_000
 MAX_VARIABLES = 50_000

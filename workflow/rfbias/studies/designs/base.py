@@ -2,14 +2,14 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field
 
 from rfbias.streams import stream
-from rfbias.tables.dataset import MAX_ROWS, MAX_VARIABLES, Dataset, Shape
+from rfbias.tables.dataset import MAX_ROWS, MAX_VARIABLES, Dataset, Kind, Shape
 from rfbias.tables.target import Target
 from rfbias.validation import Options
 
@@ -25,6 +25,8 @@ class Simulation:
     levels: NDArray[np.int64]
     relevant: NDArray[np.bool_]
     """Which variables truly matter."""
+    borrows: NDArray[np.bool_]
+    """Which do not, but depend on one that does."""
 
 
 @dataclass(frozen=True)
@@ -35,10 +37,15 @@ class Draw:
     values: Floats
     target: Floats
     relevant: NDArray[np.bool_]
+    linked: NDArray[np.bool_] | bool = False
+    """Which variables depend on a true one."""
     groups: NDArray[np.int64] | None = None
 
 
 class Parameters(Options):
+    not_swept: ClassVar[tuple[str, ...]] = ()
+    """Keys under which a list is a value, not an axis."""
+
     @abstractmethod
     def shape(self) -> Shape:
         """The size of the data, for checking and planning without simulating."""
@@ -50,12 +57,21 @@ class Parameters(Options):
         size, drawn = self.shape(), self.draw(stream(seed, "data"))
         target = Target.of(drawn.target, size.classes)
         dataset = Dataset(drawn.names, size.kinds, drawn.values, target, drawn.groups)
-        return Simulation(dataset, np.array(size.levels, dtype=np.int64), drawn.relevant)
+        levels = np.array(size.levels, dtype=np.int64)
+        return Simulation(dataset, levels, drawn.relevant, drawn.linked & ~drawn.relevant)
+
+    def fingerprint(self) -> str:
+        """A name for whatever else than the parameters fixes the data."""
+        return ""
 
     @classmethod
     def respell(cls, raw: dict[str, Any]) -> dict[str, Any]:
         """Give keys that can be written in several ways their one spelling."""
         return raw
+
+
+def of_one_kind(rows: int, kind: Kind, levels: tuple[int, ...], classes: int) -> Shape:
+    return Shape(rows, (kind,) * len(levels), levels, classes)
 
 
 def numbered(prefix: str, count: int, first: int = 1) -> tuple[str, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rfbias.studies.designs import custom, experiments, published
+from rfbias.studies.designs import benchmarks, custom, experiments, published, table
 from rfbias.studies.designs.base import Parameters, Simulation
 from rfbias.studies.designs.published import Published
 from rfbias.tables.dataset import Shape
@@ -58,6 +58,12 @@ DESIGNS = {
         published=published.LI_2019,
         by_levels=True,
     ),
+    "friedman1": Design(benchmarks.Friedman1, equal_levels=True),
+    "adler2022": Design(benchmarks.Adler2022),
+    "blesch2023": Design(benchmarks.Blesch2023),
+    "chamma2023": Design(benchmarks.Chamma2023, equal_levels=True),
+    "degenhardt2019": Design(benchmarks.Degenhardt2019, equal_levels=True),
+    "table": Design(table.RealTable),
     "custom": Design(custom.Custom),
 }
 
@@ -65,6 +71,10 @@ DESIGNS = {
 def shape(design: Mapping[str, Any]) -> Shape:
     """The size of the data that `simulate` would give."""
     return _parameters(design).shape()
+
+
+def fingerprint(design: Mapping[str, Any]) -> str:
+    return _parameters(design).fingerprint()
 
 
 def simulate(design: Mapping[str, Any], seed: int) -> Simulation:

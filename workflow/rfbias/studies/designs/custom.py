@@ -4,7 +4,9 @@ Every column starts as a standard normal variable. Correlation is set on that sc
 come from cutting it, so one mechanism serves any mix of kinds (a Gaussian copula).
 """
 
+from collections.abc import Callable
 from functools import lru_cache
+from itertools import compress
 from statistics import NormalDist
 
 import numpy as np
@@ -14,6 +16,14 @@ from rfbias.studies.designs.base import Draw, Floats, coin, equicorrelated, logi
 from rfbias.studies.designs.custom_parameters import CustomParameters, VariableSpec
 
 Codes = NDArray[np.int64]
+
+_FORMS: dict[str, Callable[[Floats], Floats]] = {
+    "linear": lambda x: x,
+    "square": lambda x: (x**2 - 1) / np.sqrt(2),
+    "step": np.sign,
+    "sine": lambda x: np.sin(2 * x) / np.sqrt((1 - np.exp(-8)) / 2),
+}
+"""Of a standard normal variable, each has mean 0 and variance 1."""
 
 
 class Custom(CustomParameters):
@@ -33,7 +43,7 @@ class Custom(CustomParameters):
             signal += effect * np.prod([terms[name][0] for name in names], axis=0)
             for name in names:
                 relevant[name][0] |= effect != 0
-        target = _target(rng, self, signal)
+        target = outcome(rng, signal, self.shape().classes, self.noise, self.positives)
 
         # Last, so that gaps hide values without changing them or the target.
         for name, variable in variables.items():
@@ -46,6 +56,7 @@ class Custom(CustomParameters):
             np.ascontiguousarray(np.vstack(list(values.values()))),
             target,
             np.concatenate(list(relevant.values())),
+            _linked(variables, relevant),
             groups if self.subjects else None,
         )
 
@@ -88,19 +99,36 @@ def _cut_points(levels: int, imbalance: float) -> Floats:
 def _term(variable: VariableSpec, values: Floats) -> Floats:
     """What a unit of effect adds to the signal."""
     if variable.kind == "numeric":
-        return values
+        return _FORMS[variable.form](values)
     if variable.kind == "ordered":
         return values / (variable.levels - 1) - 0.5
     return values % 2 - 0.5
 
 
-def _target(rng: np.random.Generator, design: Custom, signal: Floats) -> Floats:
-    if design.target == "regression":
-        return signal + design.noise * rng.standard_normal(design.rows)
-    if design.target == "binary":
-        return coin(rng, logistic(signal + _intercept(signal, design.positives)), design.rows)
+def _linked(variables: dict[str, VariableSpec], relevant: dict[str, np.ndarray]) -> np.ndarray:
+    """The columns that share a source with a true one."""
+    sources = []
+    for name, variable in variables.items():
+        for copy in range(variable.copies):
+            shared = (variable.follows or name, 0)
+            sources.append(shared if variable.correlation else (name, copy))
+    true = set(compress(sources, np.concatenate(list(relevant.values()))))
+    return np.array([source in true for source in sources])
+
+
+def outcome(
+    rng: np.random.Generator,
+    signal: Floats,
+    classes: int,
+    noise: float,
+    positives: float | None = None,
+) -> Floats:
+    if not classes:
+        return signal + noise * rng.standard_normal(len(signal))
+    if classes == 2:
+        return coin(rng, logistic(signal + _intercept(signal, positives)), len(signal))
     # The largest logit plus Gumbel noise is a draw from the softmax.
-    logits = np.linspace(-0.5, 0.5, design.classes)[:, None] * signal
+    logits = np.linspace(-0.5, 0.5, classes)[:, None] * signal
     return (logits + rng.gumbel(size=logits.shape)).argmax(axis=0).astype(np.float64)
 
 

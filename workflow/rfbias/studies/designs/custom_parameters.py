@@ -22,6 +22,7 @@ class VariableSpec(Options):
     imbalance: float = Field(default=1, ge=1, le=1_000_000)
     """The share of the commonest level over that of the rarest."""
     effect: Effect = 0
+    form: Literal["linear", "square", "step", "sine"] = "linear"
     copies: Copies = 1
     correlation: float = Field(default=0, ge=-1, le=1)
     follows: str | None = None
@@ -112,6 +113,8 @@ class CustomParameters(Parameters):
         if variable.kind == "numeric":
             allowed = "only with kind ordered or categorical"
             _require_defaults(variable, ["levels", "imbalance"], allowed, prefix)
+        else:
+            _require_defaults(variable, ["form"], "only with kind numeric", prefix)
         if self.subjects is None:
             _require_defaults(variable, ["per_subject"], "only with subjects", prefix)
         if variable.follows is None:

@@ -16,19 +16,15 @@ from rfbias.studies.designs.base import (
     equicorrelated,
     logistic,
     numbered,
+    of_one_kind,
     uniform_codes,
 )
-from rfbias.tables.dataset import Kind
 from rfbias.validation import refusal
 
 _NOWLING_NOISE = 5
 _STROBL_LEVELS = (2, 4, 10, 20)
 _STROBL_COEFFICIENTS = np.array([5, 5, 2, 0, -5, -5, -2, 0, 0, 0, 0, 0], dtype=np.float64)
 _LI_LEVELS = tuple(range(2, 52))
-
-
-def _of_one_kind(rows: int, kind: Kind, levels: tuple[int, ...], classes: int) -> Shape:
-    return Shape(rows, (kind,) * len(levels), levels, classes)
 
 
 class LevelsStudy(Parameters):
@@ -45,7 +41,7 @@ class LevelsStudy(Parameters):
 
     def shape(self) -> Shape:
         counts = tuple(range(self.min_levels, self.max_levels + 1))
-        return _of_one_kind(self.rows, "categorical", counts, 2 if self.target == "binary" else 0)
+        return of_one_kind(self.rows, "categorical", counts, 2 if self.target == "binary" else 0)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """Harris: a noise factor for each level count, and a target unrelated to all of them."""
@@ -62,7 +58,7 @@ class Correlated(Parameters):
     agreement: float = Field(default=0.75, ge=0, le=1)
 
     def shape(self) -> Shape:
-        return _of_one_kind(self.rows, "categorical", (2,) * (_NOWLING_NOISE + self.copies), 2)
+        return of_one_kind(self.rows, "categorical", (2,) * (_NOWLING_NOISE + self.copies), 2)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """Nowling: fair coins, and copies that take the label with probability `agreement`."""
@@ -80,7 +76,7 @@ class Strobl2007(Parameters):
     effect: float = Field(default=0, ge=0, le=0.5)
 
     def shape(self) -> Shape:
-        factors = _of_one_kind(self.rows, "categorical", _STROBL_LEVELS, 2)
+        factors = of_one_kind(self.rows, "categorical", _STROBL_LEVELS, 2)
         return Shape(self.rows, ("numeric", *factors.kinds), (self.rows, *factors.levels), 2)
 
     def draw(self, rng: np.random.Generator) -> Draw:
@@ -97,7 +93,7 @@ class Strobl2008(Parameters):
     correlation: float = Field(default=0.9, ge=0, le=1)
 
     def shape(self) -> Shape:
-        return _of_one_kind(self.rows, "numeric", (self.rows,) * len(_STROBL_COEFFICIENTS), 0)
+        return of_one_kind(self.rows, "numeric", (self.rows,) * len(_STROBL_COEFFICIENTS), 0)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """A linear model in which X4 has no effect, but is correlated with three that have."""
@@ -106,18 +102,20 @@ class Strobl2008(Parameters):
         # Not a matrix product: BLAS may round differently with another number of threads.
         signal = (_STROBL_COEFFICIENTS[:, None] * values).sum(axis=0)
         target = signal + 0.5 * rng.standard_normal(self.rows)
-        return Draw(numbered("X", len(values)), values, target, _STROBL_COEFFICIENTS != 0)
+        linked = (np.arange(len(values)) < 4) & (self.correlation > 0)
+        return Draw(numbered("X", len(values)), values, target, _STROBL_COEFFICIENTS != 0, linked)
 
 
 class Li2019(Parameters):
     rows: Rows = 1000
+    true_among: int = Field(default=10, ge=5, le=len(_LI_LEVELS))
 
     def shape(self) -> Shape:
-        return _of_one_kind(self.rows, "ordered", _LI_LEVELS, 2)
+        return of_one_kind(self.rows, "ordered", _LI_LEVELS, 2)
 
     def draw(self, rng: np.random.Generator) -> Draw:
-        """Xj is uniform on 0..j. Five of the first ten matter, drawn anew for each seed."""
-        chosen = rng.choice(10, size=5, replace=False)
+        """Xj is uniform on 0..j. Five of the first `true_among` matter, drawn for each seed."""
+        chosen = rng.choice(self.true_among, size=5, replace=False)
         values = uniform_codes(rng, _LI_LEVELS, self.rows)
         signal = (values[chosen] / (chosen + 1)[:, None]).mean(axis=0)
         target = coin(rng, logistic(2 * signal), self.rows)

@@ -7,7 +7,13 @@ from pathlib import Path
 from typing import Any
 
 # Every source grew deep trees on a full bootstrap sample.
-_DEEP = {"node_size": (None, 1), "min_leaf": (1,), "replace": (True,), "sample_fraction": (None, 1)}
+_DEEP = {
+    "node_size": (None, 1),
+    "min_leaf": (1,),
+    "max_depth": (None,),
+    "replace": (True,),
+    "sample_fraction": (None, 1),
+}
 
 
 @dataclass(frozen=True)
@@ -68,7 +74,7 @@ LI_2019 = tuple(
         "auc",
         auc,
         "Li et al. 2019 (negatives clipped to 0)",
-        {"rows": 1000, "trees": 100, "mtry": 10, "importance": importance},
+        {"rows": 1000, "trees": 100, "mtry": 10, "true_among": 10, "importance": importance},
     )
     for importance, auc in (("ufi", 0.724), ("gini", 0.118))
 )

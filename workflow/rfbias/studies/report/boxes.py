@@ -83,7 +83,7 @@ def draw_boxes(
 
     `lane` is (which, of how many) when several cells share the panel.
     """
-    noise, signal = (quantiles(slots, results.values, m) for m in (results.noise, results.signal))
+    noise, signal = (quantiles(slots, results.values, among) for among in _kinds(results))
     shared = np.isfinite(noise[:, 0] + signal[:, 0])
     room = 0.8 / lane[1]
     centres = np.arange(len(noise)) + (lane[0] - (lane[1] - 1) / 2) * room
@@ -106,7 +106,7 @@ def draw_boxes(
 
 def draw_band(ax: Axes, slots: Slots, results: CellResults, colour: str) -> None:
     """The median and middle half as lines, where boxes would be too thin to read."""
-    for among, marker in ((results.noise, ""), (results.signal, "*")):
+    for among, marker in zip(_kinds(results), ("", "*"), strict=True):
         _, lower, median, upper, _ = quantiles(slots, results.values, among).T
         if np.isfinite(median).any():
             x = np.arange(len(median))
@@ -126,6 +126,11 @@ def true_variable_key(results: list[CellResults]) -> list[Line2D]:
     if not any(result.signal.any() for result in results):
         return []
     return [legend_entry("true variable", color=INK, marker="*", ls="", mew=0, markersize=9)]
+
+
+def _kinds(results: CellResults) -> tuple[np.ndarray, np.ndarray]:
+    """The values without an effect of their own, and those with one."""
+    return results.noise | results.borrowers, results.signal
 
 
 def _paths(xs: list[np.ndarray], ys: list[np.ndarray]) -> list[np.ndarray]:

@@ -80,7 +80,7 @@ def overview_figure(found: StudyResults, cells: list[Cell]) -> Figure:
 
 def _measures_by_encodings(found: StudyResults, cells: list[Cell]) -> Figure:
     rows = grouped(cells, "importance")
-    encodings = list(grouped(cells, "encoding"))
+    encodings: list[str] = list(found.study.encodings)
     first = found.values(cells[0])
     slots = Slots.of(first, found.design)
     width, height = {1: 50, 2: 32}.get(len(encodings), 23), 12
@@ -103,7 +103,14 @@ def _measures_by_encodings(found: StudyResults, cells: list[Cell]) -> Figure:
             colour = ENCODING_COLOURS[cell.encoding]
             ax.set_title(cell.encoding, loc="left", size="medium", weight="bold", y=1, color=colour)
             _show_verdict(ax, found, cell)
-        marks.share_y(axes)
+        drawn = [axes[encodings.index(cell.encoding)] for cell in row]
+        marks.share_y(drawn)
+        for ax, encoding in zip(axes, encodings, strict=True):
+            if ax not in drawn:
+                ax.set(xticks=[], ylim=drawn[0].get_ylim(), frame_on=False)
+                ax.grid(False)
+                note = f"skipped under {encoding}"
+                ax.text(0.5, 0.5, note, transform=ax.transAxes, ha="center", color=MUTED)
         marks.label_values(axes[0], importance, height)
         axes[0].yaxis.label.set(size="small", color=MUTED)
         name = wrap(measure(importance).label, height + 1)
@@ -112,7 +119,7 @@ def _measures_by_encodings(found: StudyResults, cells: list[Cell]) -> Figure:
         ).set(va="center", weight="bold")
         for ax in axes[1:]:
             ax.tick_params(labelleft=False)
-    for ax in sheet.axes[-1]:
+    for ax in drawn:
         ax.set_xlabel(slots.title)
     return sheet.figure
 

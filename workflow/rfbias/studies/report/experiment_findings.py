@@ -8,9 +8,9 @@ from rfbias.storage.keys import load
 from rfbias.studies.config import Cell
 from rfbias.studies.report.results import StudyResults, grouped, measure_in_sentence
 from rfbias.studies.report.scores import SCORES, scored
-from rfbias.studies.scoring.ranking import rank_measures
 from rfbias.studies.scoring.scorecard import ALPHA, first_shares
 
+MOST_TRUE_VARIABLES = 6
 _SUBJECTS = {
     "first": "A true variable comes first in {} of seeds",
     "auc": "The AUC for true against noise is {}",
@@ -42,8 +42,23 @@ def best_score(found: StudyResults, cells: list[Cell], name: str) -> str:
     return sentence + (", on average" if any(len(own) > 1 for own in groups.values()) else "")
 
 
+def true_variable_findings(found: StudyResults) -> list[str]:
+    """For each of a few true variables, the measures that best and least set it apart."""
+    rows = found.true_variables.dropna(subset="above_noise")
+    if not 1 < rows["variable"].nunique() <= MOST_TRUE_VARIABLES:
+        return []
+    sentences = []
+    for variable, own in rows.groupby("variable", sort=False):
+        shares = own.groupby("importance", sort=False)["above_noise"].mean()
+        ends = dict.fromkeys([shares.idxmax(), shares.idxmin()])
+        each = joined(f"{percent(shares[n])} of seeds with {measure_in_sentence(n)}" for n in ends)
+        average = ", on average" * (len(own) > len(shares))
+        sentences.append(f"{variable} outranks all noise in {each}{average}")
+    return sentences
+
+
 def scorecard_finding(found: StudyResults) -> str:
-    ranked = rank_measures(found.scorecard)
+    ranked = found.ranked
     ranked = ranked[ranked["is_test"] == ranked["is_test"].all()]  # tests only if nothing else
     places = ranked.groupby("importance", observed=True, sort=False)["place"].mean()
     if len(places) == 1:
@@ -106,7 +121,7 @@ def spurious_finding(found: StudyResults, cells: list[Cell]) -> str:
         results = [found.values(cell) for cell in own]
         means = np.mean([result.values.mean(axis=0) for result in results], axis=0)
         if importance not in TESTS and means.max() > 0:
-            noise, names = results[0].noise.all(axis=0), results[0].variables
+            noise, names = ~results[0].relevant.any(axis=0), results[0].variables
             shares[measure_in_sentence(importance)] = np.where(noise, means / means.max(), -np.inf)
     if not shares:
         return ""

@@ -1,10 +1,12 @@
 """What the results say about bias, in sentences that title figures and open the page."""
 
+from typing import Any
+
 import numpy as np
 
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, number, percent, sentence_case
-from rfbias.studies.config import Cell
+from rfbias.studies.config import Cell, distinct
 from rfbias.studies.report.experiment_findings import best_score, design_finding
 from rfbias.studies.report.results import (
     StudyResults,
@@ -16,6 +18,7 @@ from rfbias.studies.report.results import (
 from rfbias.studies.report.scores import scored
 from rfbias.studies.scoring import summary
 
+_NO_ROW_MOVED = ", as next to no row could move. Lower conditional_threshold or raise min_leaf"
 _CLEARED = (summary.UNBIASED, summary.NEGLIGIBLE)
 
 
@@ -34,7 +37,7 @@ def headline(found: StudyResults, cells: list[Cell]) -> str:
         favours = sorted({trend["favours"] for trend in trends if trend["biased"]})
         if favours:
             where = " in some cells" if any(t["verdict"] in _CLEARED for t in trends) else ""
-            whom = " or ".join(favours) + where
+            whom = (favours[0] if len(favours) == 1 else summary.SOME_LEVELS) + where
             favouring.setdefault(whom, []).append(measure_in_sentence(importance))
         elif all(trend["verdict"] in _CLEARED for trend in trends):
             cleared.append(measure_in_sentence(importance))
@@ -55,7 +58,7 @@ def with_trend(found: StudyResults, cells: list[Cell]) -> list[Cell]:
 def cell_finding(found: StudyResults, cell: Cell) -> str:
     trend, name = found.trend(cell), measure_in_sentence(cell.importance)
     if np.isnan(found.values(cell).values).all():
-        return sentence_case(f"{name} could not be measured: next to no row could move")
+        return sentence_case(f"{name} could not be measured")
     if trend["biased"]:
         return sentence_case(f"{name} favours {trend['favours']}: {_ends(found, cell)}")
     if trend["verdict"] in _CLEARED:
@@ -71,16 +74,25 @@ def cell_finding(found: StudyResults, cell: Cell) -> str:
 def measure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
     """A sentence for each measure whose trend could be measured, and each cell with gaps."""
     findings = [
-        f"{describe(cell)}: {empty.mean():.0%} of the values could not be measured, as next to no "
-        "row could move. Lower conditional_threshold or raise min_leaf"
+        f"{describe(cell)}: {empty.mean():.0%} of the values could not be measured"
+        + _NO_ROW_MOVED * (cell.importance == "conditional")
         for cell in cells
         if (empty := np.isnan(found.values(cell).values)).any()
     ]
-    for importance, own in grouped(with_trend(found, cells), "importance").items():
+    findings += dict.fromkeys(
+        f"{measure(cell.importance).label} was skipped under {cell.encoding}: {cell.skipped}"
+        for cell in found.study.skipped
+    )
+    for importance, own in grouped(with_trend(found, distinct(cells)), "importance").items():
         label, total = measure(importance).label, counted(len(own), "cell")
         biased = [cell for cell in own if found.trend(cell)["biased"]]
         if biased:
-            worst = max(biased, key=lambda cell: abs(found.trend(cell)["slope"]))
+            worst = max(
+                biased,
+                key=lambda cell: (
+                    found.trend(cell)["mean_at_highest"] - found.trend(cell)["mean_at_lowest"]
+                ),
+            )
             findings.append(
                 f"{label} is biased in {len(biased)} of {total}. "
                 f"Under {_place(worst)}, {_ends(found, worst)}"
@@ -100,7 +112,8 @@ def onehot_finding(found: StudyResults, cell: Cell) -> str:
     if trend["verdict"] in _CLEARED:
         return f"{summed} shows no bias by number of levels"
     each = found.values(cell).per_column()
-    few, many = (number(each.noise_mean(trend[f"{end}_levels"])) for end in ("fewest", "most"))
+    ends = np.array([trend[f"{end}_levels"] for end in _named_ends(trend)], int)
+    few, many = map(number, each.noise_means(ends))
     return f"Summed, {_ends(found, cell)}; per column, {few} and {many}"
 
 
@@ -115,14 +128,19 @@ def why_finding(found: StudyResults) -> str:
 
 def _ends(found: StudyResults, cell: Cell) -> str:
     trend = found.trend(cell)
-    return (
-        f"noise averages {number(trend['mean_at_fewest'])} at {trend['fewest_levels']:.0f} levels "
-        f"and {number(trend['mean_at_most'])} at {trend['most_levels']:.0f}"
+    first, second = (
+        f"{number(trend[f'mean_at_{end}'])} at {trend[f'{end}_levels']:.0f}"
+        for end in _named_ends(trend)
     )
+    return f"noise averages {first} levels and {second}"
+
+
+def _named_ends(trend: dict[str, Any]) -> tuple[str, str]:
+    return ("lowest", "highest") if trend["favours"] == summary.SOME_LEVELS else ("fewest", "most")
 
 
 def _place(cell: Cell) -> str:
-    return f"{cell.encoding} encoding" + (f" with {cell.setting}" if cell.setting else "")
+    return f"{cell.encoding} encoding" + (f" with {cell.setting_read}" if cell.setting_read else "")
 
 
 def _uneven_spread(found: StudyResults, cells: list[Cell]) -> str:

@@ -9,6 +9,7 @@ from rfbias.studies.report import experiment_findings, findings, page_tables
 from rfbias.studies.report.planned import PlannedFigure, plan_figures
 from rfbias.studies.report.results import StudyResults, describe
 from rfbias.studies.report.scores import SCORES, applicable_scores
+from rfbias.studies.scoring.ranking import PAIRED_CONFIDENCE
 from rfbias.studies.scoring.summary import NEGLIGIBLE_RISE, TREND_CONFIDENCE
 
 
@@ -35,6 +36,8 @@ def render_page(
         ],
         trends=page_tables.trend_table(found),
         rankings=page_tables.ranking_tables(found),
+        true_variables=page_tables.true_variable_table(found),
+        paired_confidence=PAIRED_CONFIDENCE,
         published=page_tables.published_table(found),
         scores=[SCORES[name] for name in applicable_scores(found, cells)],
         confidence=CONFIDENCE,
@@ -49,7 +52,9 @@ def render_page(
 def _findings(found: StudyResults) -> list[str]:
     cells = list(found.study.cells)
     sentences = findings.measure_findings(found, cells)
-    sentences += [experiment_findings.best_score(found, cells, n) for n in ("first", "auc")]
+    each = experiment_findings.true_variable_findings(found)
+    sentences += each or [experiment_findings.best_score(found, cells, "first")]
+    sentences.append(experiment_findings.best_score(found, cells, "auc"))
     sentences.append(experiment_findings.design_finding(found, cells))
     sentences.append(experiment_findings.tests_finding(found, cells))
     if len({cell.importance for cell in cells}) > 1:

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from rfbias.inference.intervals import Estimate, mean_interval
-from rfbias.presentation.wording import number
+from rfbias.presentation.wording import number, percent
+from rfbias.studies.config import distinct
+from rfbias.studies.report.experiment_findings import MOST_TRUE_VARIABLES
 from rfbias.studies.report.findings import with_trend
 from rfbias.studies.report.results import StudyResults, describe, measure
 from rfbias.studies.report.scores import SCORES
-from rfbias.studies.scoring.ranking import rank_measures
+from rfbias.studies.scoring.cells import CELL_KEY
 
 
 @dataclass(frozen=True)
@@ -28,31 +30,30 @@ class PageTable:
 
 def trend_table(found: StudyResults) -> PageTable:
     rows = []
-    for cell in with_trend(found, list(found.study.cells)):
+    for cell in with_trend(found, distinct(found.study.cells)):
         trend = found.trend(cell)
         ends = [
             Entry(number(trend[f"mean_at_{end}"]), f"{trend[f'{end}_levels']:.0f} levels")
-            for end in ("fewest", "most")
+            for end in ("fewest", "most", "highest")
         ]
         favours = f"favours {trend['favours']}" if trend["biased"] else ""
         rows.append(
             [
                 Entry(measure(cell.importance).label, measure(cell.importance).unit),
-                Entry(cell.encoding, cell.setting),
+                Entry(cell.encoding, cell.setting_read),
                 *ends,
                 _estimate(Estimate.from_columns(trend, "slope")),
                 Entry(trend["verdict"], favours, alert=trend["biased"]),
             ]
         )
-    numeric = ["Mean at fewest", "Mean at most", "Trend per doubling"]
+    numeric = ["Mean at fewest", "Mean at most", "Highest mean", "Trend per doubling"]
     return PageTable(["Measure", "Encoding", *numeric, "Verdict"], numeric, rows)
 
 
 def ranking_tables(found: StudyResults) -> list[tuple[str, PageTable]]:
     """A heading and a table for each setting, with tests apart from measures."""
     tables = []
-    ranked = rank_measures(found.scorecard)
-    for (setting, is_test), cards in ranked.groupby(
+    for (setting, is_test), cards in found.ranked.groupby(
         ["setting", "is_test"], observed=True, sort=False
     ):
         names = [name for name in SCORES if cards[name].notna().any()]
@@ -71,6 +72,22 @@ def ranking_tables(found: StudyResults) -> list[tuple[str, PageTable]]:
             table = PageTable(["Encoding", "Place", subject, *labels], ["Place", *labels], rows)
             tables.append((f"{subject}s" + (f" at {setting}" if setting else ""), table))
     return tables
+
+
+def true_variable_table(found: StudyResults) -> PageTable:
+    """How often each outranks all noise. Empty for one true variable, or too many to show."""
+    table = found.true_variables.dropna(subset="above_noise")
+    names = table["variable"].unique().tolist()
+    rows = []
+    if 1 < len(names) <= MOST_TRUE_VARIABLES:
+        for (setting, encoding, importance), own in table.groupby(CELL_KEY, sort=False):
+            shares = {
+                row["variable"]: Estimate.from_columns(row, "above_noise")
+                for row in own.to_dict("records")
+            }
+            entries = [_estimate(shares.get(name, Estimate()), percent) for name in names]
+            rows.append([Entry(measure(importance).label), Entry(encoding, setting), *entries])
+    return PageTable(["Measure", "Encoding", *names], names, rows)
 
 
 def published_table(found: StudyResults) -> PageTable:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import starmap
 
 from rfbias.inference.catalogue import TESTS
-from rfbias.studies.config import Cell, Study
+from rfbias.studies.config import Cell, Study, distinct
 from rfbias.studies.designs.catalogue import DESIGNS
 
 _OVERVIEW = "rfbias.studies.report.distributions:overview_figure"
@@ -32,11 +32,11 @@ def plan_figures(study: Study) -> dict[str, PlannedFigure]:
     tests = [cell for cell in cells if cell.importance in TESTS]
     whole = ((_OVERVIEW, cells), (_SCORECARD, cells), (design.figure, cells), (_TESTS, tests))
     figures = [(one.kind, one) for one in starmap(PlannedFigure, filter(all, whole))]
-    for cell in cells:
-        stem = f"{cell.importance}_{cell.encoding}_{cell.setting}"
+    for cell in distinct(cells):
+        stem = f"{cell.importance}_{cell.encoding}_{cell.setting_read}"
         figures.append((stem, PlannedFigure(_CELL, [cell])))
         if cell.encoding == "onehot" and cell.method.sums_columns and not design.equal_levels:
-            stem = f"{cell.importance}_onehot_per_column_{cell.setting}"
+            stem = f"{cell.importance}_onehot_per_column_{cell.setting_read}"
             figures.append((stem, PlannedFigure(_ONEHOT, [cell])))
 
     planned: dict[str, PlannedFigure] = {}

@@ -12,8 +12,10 @@ from rfbias.measures.catalogue import Method
 from rfbias.phrases import counted
 from rfbias.studies.config import Cell, Study
 from rfbias.studies.designs.catalogue import DESIGNS, Design
-from rfbias.studies.options import METHODS
+from rfbias.studies.methods import method_named
 from rfbias.studies.scoring.cells import CELL_KEY, CellResults, split_cells
+from rfbias.studies.scoring.ranking import rank_measures
+from rfbias.studies.scoring.true_variables import true_variables
 
 _Key = tuple[str, str, str]
 
@@ -40,6 +42,14 @@ class StudyResults:
         """The cell's row of the scorecard."""
         return self._scores[_key(cell)]
 
+    @cached_property
+    def true_variables(self) -> pd.DataFrame:
+        return true_variables(self.results)
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        return rank_measures(self.scorecard)
+
     @property
     def design(self) -> Design:
         return DESIGNS[self.study.design]
@@ -62,17 +72,18 @@ class StudyResults:
 
 
 def measure(importance: str) -> Method:
-    return METHODS[importance]
+    return method_named(importance)
 
 
 def measure_in_sentence(importance: str) -> str:
     """Its label, in lower case unless it is a name or an acronym."""
     label = measure(importance).label
-    return label if label.isupper() or importance == "gini" else label.lower()
+    is_name = not label[1:].split()[0].islower() or importance == "gini" or label == importance
+    return label if is_name else label[0].lower() + label[1:]
 
 
 def describe(cell: Cell) -> str:
-    setting = f", {cell.setting}" if cell.setting else ""
+    setting = f", {cell.setting_read}" if cell.setting_read else ""
     return f"{measure(cell.importance).label}, {cell.encoding} encoding{setting}"
 
 

@@ -5,12 +5,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
+from rfbias.inference.intervals import Estimate
 from rfbias.presentation.style import GUIDE, Sheet, encoding_style, text_height, text_width
 from rfbias.studies.config import Cell
 from rfbias.studies.report import marks
 from rfbias.studies.report.experiment_findings import best_score, scorecard_finding, tests_finding
 from rfbias.studies.report.results import StudyResults, grouped, measure
 from rfbias.studies.report.scores import SCORES, applicable_scores
+
+Bar = tuple[float, Estimate, str]
+"""An interval's height in its panel, its values and its colour."""
 
 
 def scorecard_figure(found: StudyResults, cells: list[Cell]) -> Figure:
@@ -39,7 +43,7 @@ def _dot_plot(found: StudyResults, cells: list[Cell], names: list[str], title: s
     line = 1.2 + 0.6 * len(grouped(cells, "encoding"))
     sheet = Sheet(
         title,
-        f"{found.seeds}. {marks.INTERVAL_KEY}",
+        f"{found.seeds}. {marks.INTERVAL_KEY} An arrow marks one that runs off its axis.",
         (len(rows), len(names)),
         (width, max(4, line * len(labels))),
         legend=marks.encoding_key(cells) + marks.published_key(sources),
@@ -49,8 +53,9 @@ def _dot_plot(found: StudyResults, cells: list[Cell], names: list[str], title: s
     )
     for name, axes in zip(names, sheet.axes.T, strict=True):
         for ax, (setting, row) in zip(axes, rows.items(), strict=True):
-            _draw_dots(ax, found, row, name, cells)
+            bars = _draw_dots(ax, found, row, name, cells)
             _scale(ax, name, np.array([found.score(cell, name) for cell in cells], dtype=float))
+            _mark_cut_intervals(ax, bars)
             ax.set_ylim(len(labels) - 0.5, -0.5)
             if name == names[0]:
                 ax.set_yticks(range(len(labels)), labels, size="medium")
@@ -63,7 +68,8 @@ def _dot_plot(found: StudyResults, cells: list[Cell], names: list[str], title: s
 
 def _draw_dots(
     ax: Axes, found: StudyResults, row: list[Cell], name: str, every: list[Cell]
-) -> None:
+) -> list[Bar]:
+    bars = []
     importances, encodings = list(grouped(every, "importance")), list(grouped(every, "encoding"))
     for stripe in range(0, len(importances), 2):
         ax.axhspan(stripe - 0.5, stripe + 0.5, color="#f3f5f7", linewidth=0, zorder=0)
@@ -75,8 +81,18 @@ def _draw_dots(
         ax.hlines(y, low, high, color=style["color"], linewidth=1.2)
         ax.plot(value, y, linestyle="", **style)
         for cell, place in zip(cells, y, strict=True):
+            bars.append((place, found.score(cell, name), style["color"]))
             if known := cell.published(name):
                 ax.plot(known.value, place, markersize=7, **marks.PUBLISHED)
+    return bars
+
+
+def _mark_cut_intervals(ax: Axes, bars: list[Bar]) -> None:
+    left, right = ax.get_xlim()
+    for y, (_, low, high), colour in bars:
+        for edge, arrow, is_cut in ((left, "<", low < left), (right, ">", high > right)):
+            if is_cut:
+                ax.plot(edge, y, arrow, color=colour, markersize=4, clip_on=False, scalex=False)
 
 
 def _scale(ax: Axes, name: str, estimates: np.ndarray) -> None:
@@ -98,5 +114,5 @@ def _scale(ax: Axes, name: str, estimates: np.ndarray) -> None:
         ax.set(xlim=(-0.04, 1.04), xticks=np.linspace(0, 1, 5))
     else:
         low, high = values.min(initial=0), values.max(initial=0)
-        margin = max(0.5, 0.08 * (high - low))
+        margin = max(0.01, 0.08 * (high - low))
         ax.set_xlim(low - margin, high + margin)

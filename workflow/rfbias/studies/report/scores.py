@@ -24,9 +24,10 @@ class Score:
 SCORES = {
     "null_bias": Score(
         "Bias under the null",
-        "mean of noise, in SDs",
-        "the mean importance of noise variables over their standard deviation; 0 is best",
-        number,
+        "noise ÷ a strong variable",
+        "the mean importance of noise, as a share of what the measure gives a variable that agrees "
+        "with the target nine times in ten; 0 is best",
+        percent,
         guide=0,
         is_share=False,
     ),
@@ -50,6 +51,15 @@ SCORES = {
         "the chance that a true variable outranks a noise variable; 0.5 is guessing",
         number,
         guide=0.5,
+    ),
+    "borrowed": Score(
+        "Borrowed",
+        "by variables that only correlate",
+        "the mean importance of variables that only correlate with true ones, over that of the "
+        f"true ones; for a test, the share of them with p ≤ {ALPHA}. It counts towards no place",
+        percent,
+        guide=0,
+        is_share=False,
     ),
     "false_alarms": Score(
         "False alarms",

@@ -10,7 +10,17 @@ import pandas as pd
 from rfbias.inference.catalogue import TESTS
 
 CELL_KEY = ["setting", "encoding", "importance"]
-_WITHIN_CELL = {"seed", "variable", "kind", "levels", "relevant", "columns", "value"}
+_WITHIN_CELL = {
+    "seed",
+    "variable",
+    "kind",
+    "levels",
+    "relevant",
+    "columns",
+    "value",
+    "borrows",
+    "yardstick",
+}
 
 
 @dataclass(frozen=True)
@@ -24,6 +34,8 @@ class CellResults:
     values: np.ndarray
     relevant: np.ndarray
     columns: np.ndarray
+    borrows: np.ndarray
+    yardstick: np.ndarray
 
     @property
     def is_test(self) -> bool:
@@ -31,7 +43,16 @@ class CellResults:
 
     @property
     def noise(self) -> np.ndarray:
-        return ~self.relevant & np.isfinite(self.values)
+        return ~self.relevant & ~self.borrows & np.isfinite(self.values)
+
+    @property
+    def borrowers(self) -> np.ndarray:
+        return self.borrows & np.isfinite(self.values)
+
+    @property
+    def merit(self) -> np.ndarray:
+        """Values turned so that higher is better."""
+        return -self.values if self.is_test else self.values
 
     @property
     def signal(self) -> np.ndarray:
@@ -48,9 +69,12 @@ class CellResults:
         discrete = noise & ~self.continuous
         return discrete if len(np.unique(self.levels[discrete])) > 1 else noise
 
-    def noise_mean(self, levels: int) -> float:
-        """The mean over the compared noise variables with this many levels."""
-        return float(self.values[self.noise & self.comparable & (self.levels == levels)].mean())
+    def noise_means(self, levels: np.ndarray) -> np.ndarray:
+        """The mean over the compared noise variables with each of these numbers of levels."""
+        used = self.noise & self.comparable
+        totals = (np.where(used, self.values, 0).sum(axis=0), used.sum(axis=0))
+        sums, counts = (np.bincount(self.levels, total)[levels] for total in totals)
+        return sums / counts
 
     def per_column(self) -> "CellResults":
         """Each variable's value shared out over the forest columns that it became."""
@@ -72,4 +96,6 @@ def split_cells(results: pd.DataFrame) -> Iterator[CellResults]:
             values=rows["value"].to_numpy(float).reshape(shape),
             relevant=rows["relevant"].to_numpy(bool).reshape(shape),
             columns=rows["columns"].to_numpy().reshape(shape),
+            borrows=rows["borrows"].to_numpy(bool).reshape(shape),
+            yardstick=rows["yardstick"].to_numpy(float).reshape(shape),
         )

@@ -1,0 +1,85 @@
+"""Find a user's module, and name its source and libraries without running any of it."""
+
+import ast
+import sys
+from collections.abc import Iterator
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec
+from pathlib import Path
+
+from rfbias.errors import InputError
+from rfbias.storage.keys import digest, file_digest, version
+
+_distributions = cache(metadata.packages_distributions)
+_LONGEST_FILE_NAME = 200
+
+
+def look_in_working_folder() -> None:
+    if str(Path.cwd()) not in sys.path:
+        sys.path.insert(0, str(Path.cwd()))
+
+
+def providers(module: str) -> list[str]:
+    """The installed libraries that a module comes from."""
+    return sorted(set(_distributions().get(module, ())))
+
+
+def fingerprint(reference: str) -> tuple[str, tuple[str, ...]]:
+    """A name for `module:function`'s source, and the libraries that it imports.
+
+    The source is its module or package, any other that it imports and that no library provides,
+    and the scripts beside them that they name.
+    """
+    look_in_working_folder()
+    first = reference.partition(":")[0].partition(".")[0]
+    if not _files_of(first):
+        raise InputError(f"For the method {reference}, there is no {first}.py in {Path.cwd()}.")
+    waiting, seen = [first], {"rfbias", *sys.stdlib_module_names} - {first}
+    sources: list[str] = []
+    libraries: set[str] = set()
+    while waiting:
+        if (name := waiting.pop()) in seen:
+            continue
+        seen.add(name)
+        libraries |= set(providers(name))
+        files = _files_of(name) if name == first or not providers(name) else []
+        for path in files:
+            nodes = list(ast.walk(_parsed(path)))
+            sources += map(file_digest, [path, *_named_files(path, nodes)])
+            waiting += _imports(nodes)
+    installed = tuple(sorted(libraries))
+    return digest([sorted(sources), list(map(version, installed))]), installed
+
+
+def _files_of(name: str) -> list[Path]:
+    if (spec := find_spec(name)) is None:
+        return []
+    if spec.submodule_search_locations:
+        return sorted(p for at in spec.submodule_search_locations for p in Path(at).rglob("*.py"))
+    return [Path(spec.origin)] if spec.origin and spec.origin.endswith(".py") else []
+
+
+def _parsed(path: Path) -> ast.Module:
+    try:
+        return ast.parse(path.read_bytes())
+    except SyntaxError as error:
+        raise InputError(
+            f"{path} is not valid Python at line {error.lineno}: {error.msg}."
+        ) from None
+
+
+def _imports(nodes: list[ast.AST]) -> Iterator[str]:
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            yield from (alias.name.partition(".")[0] for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield node.module.partition(".")[0]
+
+
+def _named_files(module: Path, nodes: list[ast.AST]) -> list[Path]:
+    texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    names = [text for text in texts if len(text.encode()) < _LONGEST_FILE_NAME]
+    # Only scripts: a file that the method writes, such as a log, would refit it for ever.
+    scripts = [name for name in names if name.lower().endswith((".r", ".py", ".jl", ".sh"))]
+    return sorted(filter(Path.is_file, (module.parent / name for name in scripts)))
