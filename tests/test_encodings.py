@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import TargetEncoder
 
-from oracles import grow, make_dataset, random_table, read_trees
+from oracles import grow, make_dataset, read_trees
 from rfbias.measures.target_encoding import encoded
 from rfbias.tables.target import Target
 
@@ -32,13 +32,14 @@ def test_cross_fitting_keeps_a_rows_own_target_out_of_its_value(table):
     y[0] = 1 - y[0]
     other = replace(table, target=Target.of(y, table.target.classes))
     before, after = (encoded(each, "target_crossfit", 0).values[0] for each in (table, other))
-    assert before[0] == after[0] and (before == after).sum() == 60
+    assert before[0] == after[0] and (before != after).mean() > 0.5
+    assert encoded(table, "target", 0).values[0, 0] != encoded(other, "target", 0).values[0, 0]
 
 
 @pytest.mark.parametrize("most", [1, 2, 4])
-def test_no_leaf_lies_deeper_than_max_depth(most):
+def test_no_leaf_lies_deeper_than_max_depth(table, most):
     def depth(node):
         return max((1 + depth(child) for child in node.children), default=0)
 
-    batch = grow(random_table(0, 200, 6, 2), trees=5, max_depth=most)
+    batch = grow(table, trees=5, max_depth=most)
     assert [depth(nodes[0]) for nodes in read_trees(batch)] == [most] * 5

@@ -12,9 +12,13 @@ from rfbias.measures.libraries.models import fitted, mean_size, plainly_named
 
 def _booster(X: pd.DataFrame, y: pd.Series, seed: int, threads: int, **settings: Any) -> Any:
     settings = {"random_state": seed, "enable_categorical": True} | settings
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", r"(?s).*Parameters: .* are not used")
-        return fitted((XGBRegressor, XGBClassifier), plainly_named(X), y, **settings).get_booster()
+    with warnings.catch_warnings(record=True, action="always") as said:
+        model = fitted((XGBRegressor, XGBClassifier), plainly_named(X), y, **settings)
+    # It only warns of a misspelt setting.
+    for text in (str(warning.message) for warning in said):
+        if "are not used" in text:
+            raise ValueError(text.strip().splitlines()[-1])
+    return model.get_booster()
 
 
 def gain(X: pd.DataFrame, y: pd.Series, **settings: Any) -> list[float]:

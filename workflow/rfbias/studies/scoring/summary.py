@@ -27,10 +27,10 @@ NOT_MEASURABLE = "not measurable"
 
 def summarise(results: pd.DataFrame) -> pd.DataFrame:
     """The rows of summary.csv. Each depends on its own cell alone."""
-    return pd.DataFrame([_summarise_cell(cell) for cell in split_cells(results)])
+    return pd.DataFrame([summarise_cell(cell) for cell in split_cells(results)])
 
 
-def _summarise_cell(cell: CellResults) -> dict[str, Any]:
+def summarise_cell(cell: CellResults) -> dict[str, Any]:
     doublings = np.log2(np.maximum(cell.levels, 1))
     slopes = _slopes(cell, doublings)
     slope = mean_interval(slopes, TREND_CONFIDENCE)
