@@ -42,4 +42,4 @@ def test_no_leaf_lies_deeper_than_max_depth(table, most):
         return max((1 + depth(child) for child in node.children), default=0)
 
     batch = grow(table, trees=5, max_depth=most)
-    assert [depth(nodes[0]) for nodes in read_trees(batch)] == [most] * 5
+    assert [depth(nodes[0]) for _, nodes in read_trees(batch)] == [most] * 5
