@@ -20,7 +20,7 @@ from rfbias.validation import refusal, unknown_name, validate
 
 MOST_ORDERED_LEVELS = 100
 """Numbers with more distinct values count as continuous."""
-_LINK_LEVEL, _LINK_BINS = 0.01, 10
+LINKED_SHARE, _LINK_BINS = 0.02, 10
 
 
 class RealTable(Parameters):
@@ -125,15 +125,15 @@ def _term(values: Floats, kind: str) -> Floats:
 
 @lru_cache(maxsize=16)
 def _linked(key: tuple[Any, ...], true: tuple[int, ...]) -> np.ndarray:
-    """The columns that a chi-square test shows to depend on a true one."""
-    from scipy.stats.contingency import chi2_contingency, crosstab  # late, as only jobs need it
-
+    """The columns that explain a fair share of a true one's term. Nearly all explain a little."""
     data = _read(key)
-    if not true:
-        return np.zeros(len(data.names), bool)
-    codes = [
-        dense(values) if kind == "categorical" else binned(dense(values), False, _LINK_BINS)
-        for values, kind in zip(data.values, data.kinds, strict=True)
-    ]
-    p_values = [[chi2_contingency(crosstab(x, codes[v]).count).pvalue for v in true] for x in codes]
-    return np.min(p_values, axis=1) < _LINK_LEVEL / len(true)
+    linked = np.zeros(len(data.names), bool)
+    for term in (_term(data.values[variable], data.kinds[variable]) for variable in true):
+        centred = term - term.mean()
+        for variable, (values, kind) in enumerate(zip(data.values, data.kinds, strict=True)):
+            codes = dense(values)
+            codes = codes if kind == "categorical" else binned(codes, False, _LINK_BINS)
+            between = (np.bincount(codes, centred) ** 2 / np.bincount(codes)).sum()
+            by_chance = (codes.max() + 3 * np.sqrt(2 * codes.max())) / data.rows
+            linked[variable] |= between > (LINKED_SHARE + by_chance) * (centred**2).sum()
+    return linked

@@ -15,6 +15,7 @@ _SUBJECTS = {
     "first": "A true variable comes first in {} of seeds",
     "auc": "The AUC for true against noise is {}",
     "power": "Power is {}",
+    "borrowed": "Variables that only correlate get {} of a true one's importance",
 }
 
 
@@ -40,6 +41,10 @@ def best_score(found: StudyResults, cells: list[Cell], name: str) -> str:
     else:
         sentence += f" with {order[0]}, against {worst} with {order[-1]}"
     return sentence + (", on average" if any(len(own) > 1 for own in groups.values()) else "")
+
+
+def borrowing_finding(found: StudyResults, cells: list[Cell]) -> str:
+    return best_score(found, [cell for cell in cells if cell.importance not in TESTS], "borrowed")
 
 
 def true_variable_findings(found: StudyResults) -> list[str]:

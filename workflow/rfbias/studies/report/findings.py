@@ -7,7 +7,7 @@ import numpy as np
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, number, percent, sentence_case
 from rfbias.studies.config import Cell, distinct
-from rfbias.studies.report.experiment_findings import best_score, design_finding
+from rfbias.studies.report.experiment_findings import best_score, borrowing_finding, design_finding
 from rfbias.studies.report.results import (
     StudyResults,
     describe,
@@ -28,6 +28,7 @@ def headline(found: StudyResults, cells: list[Cell]) -> str:
         return (
             design_finding(found, cells)
             or best_score(found, cells, "auc")
+            or borrowing_finding(found, cells)
             or f"Importance by variable, {found.seeds}"
         )
     favouring: dict[str, list[str]] = {}

@@ -55,6 +55,7 @@ def _findings(found: StudyResults) -> list[str]:
     each = experiment_findings.true_variable_findings(found)
     sentences += each or [experiment_findings.best_score(found, cells, "first")]
     sentences.append(experiment_findings.best_score(found, cells, "auc"))
+    sentences.append(experiment_findings.borrowing_finding(found, cells))
     sentences.append(experiment_findings.design_finding(found, cells))
     sentences.append(experiment_findings.tests_finding(found, cells))
     if len({cell.importance for cell in cells}) > 1:
