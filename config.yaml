@@ -86,3 +86,4 @@ plot:
   dpi: 150 # 300 for print
   format: png # svg or pdf for figures that scale
   font_size: 10 # in points; raise it for slides
+  titles: true # false for a paper, whose caption says it

@@ -5,10 +5,8 @@ import pandas as pd
 import pytest
 
 import rfbias
-from rfbias.audits.effects import effect_of
 from rfbias.audits.inquiry import Inquiry, sample_rows
 from rfbias.audits.overlap import find_sets
-from rfbias.audits.report.page import Origin, render_page
 from rfbias.tables.frames import to_dataset
 
 QUICKLY = {"trees": 100, "refits": 199}
@@ -197,17 +195,15 @@ def test_an_option_for_reading_files_is_refused_for_a_frame(table):
 
 def test_effects_are_the_observed_shares(table, result):
     X, y = table
-    effect = effect_of(result.table, "smoker")
-    ((label, shares),) = effect.means.items()
-    expected = (y == label).groupby(X["smoker"]).mean()[effect.labels]
-    assert shares == pytest.approx(expected.to_numpy())
-    assert effect_of(result.table, "height").counts[-1] == X["height"].isna().sum()
+    effect = result.effects.of("smoker").query("view == 'as observed'").set_index("values")
+    is_shown = y == effect["outcome"].iloc[0]
+    assert effect["mean"].to_dict() == pytest.approx(is_shown.groupby(X["smoker"]).mean().to_dict())
+    assert result.effects.of("height")["rows"].iloc[-1] == X["height"].isna().sum()
 
 
-def test_the_page_states_the_verdicts_and_never_claims_no_effect(result):
-    versions = dict.fromkeys(["rfbias", "python", "numba", "numpy"], "1")
-    page = render_page(result, Origin("t.csv", "abc123", "rfbias audit t.csv", versions))
+def test_the_page_states_the_verdicts_and_never_claims_no_effect(result, tmp_path):
+    result.save(tmp_path)
+    page = (tmp_path / "report.html").read_text()
     assert "2 add to what the others say about “outcome”" in page and "approximate" in page
-    assert "“postcode” only looks important" in page
-    assert "abc123" in page and page.count("data:image/png") == 2
+    assert "“postcode” only looks important" in page and page.count("data:image/png") == 3
     assert "no effect" not in page.lower() and "http" not in page.split("base64")[0]

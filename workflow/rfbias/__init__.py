@@ -7,13 +7,19 @@ from rfbias.errors import InputError
 
 if TYPE_CHECKING:
     from rfbias.api import audit, importance
+    from rfbias.selector import Selector
     from rfbias.storage.results import read_results
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "audit", "importance", "read_results"]
+__all__ = ["InputError", "Selector", "audit", "importance", "read_results"]
 
 # Imported on first use: planning a workflow must not pay for Numba or pandas.
-_HOMES = {"audit": "api", "importance": "api", "read_results": "storage.results"}
+_HOMES = {
+    "Selector": "selector",
+    "audit": "api",
+    "importance": "api",
+    "read_results": "storage.results",
+}
 
 
 def __getattr__(name: str) -> Any:

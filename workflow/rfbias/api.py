@@ -1,31 +1,35 @@
 """The Python interface."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace as replace_fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, Never
 
 import numpy as np
 import pandas as pd
 from pydantic import Field
 
+from rfbias.errors import InputError
 from rfbias.forest.columns import make_columns
 from rfbias.forest.settings import ForestSettings
 from rfbias.measures.catalogue import MEASURES, MeasureName
 from rfbias.measures.compute import compute
 from rfbias.measures.needs import check_settings
+from rfbias.measures.per_class import by_class
 from rfbias.measures.target_encoding import encoded
 from rfbias.phrases import counted
 from rfbias.storage.keys import load
 from rfbias.tables.containers import split_survival
 from rfbias.tables.dataset import Encoding
 from rfbias.tables.events import censored_from_arrays
-from rfbias.tables.frames import to_dataset
+from rfbias.tables.frames import class_labels, to_dataset
 from rfbias.tables.options import Task
 from rfbias.validation import validate
 
 if TYPE_CHECKING:
     from rfbias.audits.result import Audit
+
+Names = str | Sequence[str]
 
 
 class _ImportanceArguments(ForestSettings):
@@ -34,6 +38,7 @@ class _ImportanceArguments(ForestSettings):
     seed: int = Field(ge=0)
     threads: int = Field(ge=1)
     task: Task
+    per_class: bool
 
 
 def importance(
@@ -54,19 +59,25 @@ def importance(
     conditional_threshold: float = 0.05,
     task: str = "auto",
     event: Any = None,
+    groups: Any = None,
+    per_class: bool = False,
 ) -> pd.DataFrame:
     """Importances from a random forest with R randomForest's rules and defaults.
 
     Returns a row per column of X and a column per measure. The seed alone fixes the values.
     With `event`, y is a time that may be censored, and the forest regresses on log-rank scores.
+    `groups` names each row's subject or site, and trees draw them whole. `per_class` adds columns
+    such as `permutation[yes]`. X may be a data frame, an array or a sparse matrix.
     """
-    arguments = {name: value for name, value in locals().items() if name not in ("X", "y", "event")}
+    arguments = {
+        name: value for name, value in locals().items() if name in _ImportanceArguments.model_fields
+    }
     arguments["measures"] = list(
         dict.fromkeys([measures] if isinstance(measures, str) else measures)
     )
     given = validate(_ImportanceArguments, arguments, noun="argument")
     y, event = split_survival(y, event)
-    dataset = to_dataset(X, y, task if event is None else "regression")
+    dataset = to_dataset(X, y, task if event is None else "regression", groups)
     if event is not None:
         dataset = replace_fields(dataset, target=censored_from_arrays(X, y, event))
     target = dataset.target
@@ -81,7 +92,14 @@ def importance(
     methods = {name: MEASURES[name] for name in given.measures}
     check_settings(given, methods, dataset.rows, len(columns.info), "argument")
     functions = [load(method.function) for method in methods.values()]
-    values = np.array(compute(functions, dataset, columns, given, given.seed, given.threads))
+    labels: list[str] = list(given.measures)
+    if given.per_class:
+        permuted = [name for name in labels if name in ("permutation", "permutation_scaled")]
+        if not (permuted and target.has_classes):
+            raise InputError("per_class needs classes, and permutation or permutation_scaled.")
+        functions += [by_class(load(methods[name].function)) for name in permuted]
+        labels += [f"{name}[{label}]" for name in permuted for label in class_labels(y, task)]
+    values = np.vstack(compute(functions, dataset, columns, given, given.seed, given.threads))
     if unmeasured := np.isnan(values).sum():
         warnings.warn(
             f"conditional is NaN for {counted(unmeasured, 'column')}: with the related columns "
@@ -89,18 +107,58 @@ def importance(
             stacklevel=2,
         )
     index = X.columns.to_flat_index() if isinstance(X, pd.DataFrame) else pd.Index(dataset.names)
-    return pd.DataFrame(values.T, index.rename("variable"), given.measures)
+    return pd.DataFrame(values.T, index.rename("variable"), labels)
 
 
 def audit(
-    X: Any, y: Any, seed: int = 0, threads: int = 1, *, groups: Any = None, **options: Any
+    X: Any,
+    y: Any,
+    seed: int = 0,
+    threads: int = 1,
+    *,
+    groups: Any = None,
+    event: Any = None,
+    time: Any = None,
+    independent: bool = False,
+    adjust: Names = (),
+    together: Mapping[str, Names] | None = None,
+    model: Any = None,
+    fdr: float = 0.05,
+    trees: int = 500,
+    test: Literal["audit", "refit", "quick", "pimp"] = "audit",
+    refits: int | None = None,
+    task: Task = "auto",
+    target: str = "",
+    group: str = "",
+    drop: Names = (),
+    categorical: Names = (),
+    numeric: Names = (),
+    ordered: Mapping[str, Names] | None = None,
+    missing: Names = (),
+    not_missing: Names = (),
+    spellings: Literal["auto", "merge", "keep"] = "auto",
+    decimal: Literal["auto", "point", "comma"] = "auto",
+    date_order: Literal["auto", "dmy", "mdy", "ymd"] = "auto",
+    **unknown: Never,
 ) -> "Audit":
-    """Which columns of X matter for y? The answer is in `.variables`, indexed by column.
+    """Which columns of X add to what the others say about y, and which are only related to it?
 
-    `groups` names each row's subject or site. `event` and `time` take a column's name, or a value
-    for each row. `options` are those of `rfbias audit`, such as
-    `refits=0` to skip the tests, or `together={"region": ["north", "south"]}`.
+    The result shows itself in a notebook, and has `variables`, `plot`, `methods` and `save`.
+
+    groups, event, time: each row's subject or site; whether the time y ended in the event; its
+        place in a series. `event` and `time` may also name a column of X, as `group` does.
+    independent: do not look for dependent rows.
+    adjust: columns to hold fixed in both questions.
+    together: named sets of columns to judge as one, as {"region": ["north", "south"]}.
+    model: a scikit-learn-style estimator or pipeline. Clones of it are fitted, and its importance
+        is judged in place of Gini's.
+    fdr: the false discovery rate to allow.
+    trees, test, refits: the forests' size, the test of being related, and 0 to skip the tests.
+    task, target: how to take y, and a name for it if it has none.
+
+    The rest say how to read columns, as the options of `rfbias audit` do.
     """
+    options = dict(locals()) | unknown
     # Imported late, so that `importance` starts without them.
     from rfbias.audits.config import parse_arguments
     from rfbias.audits.inquiry import Inquiry
@@ -109,11 +167,22 @@ def audit(
     from rfbias.audits.run import run_stages
     from rfbias.tables.reading import table_from_frame
 
-    y, options["event"] = split_survival(y, options.get("event"))
+    for name in ("X", "y", "groups", "model", "unknown"):
+        del options[name]
+    times, options["event"] = split_survival(y, event)
     options = {name: value for name, value in options.items() if value is not None}
     per_row = {key: options.pop(key) for key in ("event", "time") if np.ndim(options.get(key, ""))}
-    given = parse_arguments({"seed": seed, "threads": threads, **options})
-    table = table_from_frame(X, y, given.reading, groups, **per_row)
+    given = parse_arguments(options)
+    table = table_from_frame(X, times, given.reading, groups, **per_row)
     analysis = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})
+    judged = None
+    if model is not None:
+        from rfbias.audits.own_model import model_importances
+
+        if event is not None:
+            raise InputError("With model=, give censored times as the structured y that it takes.")
+        judged = model_importances(model, X, y, given.seed)
+        judged.index = [column.name for column in table.columns[: len(judged)]]
     inquiry = Inquiry.of(table.dataset, given.seed, given.threads)
-    return conclude(table, inquiry, run_stages(inquiry, analysis), analysis)
+    found = run_stages(inquiry, analysis, shows_progress=True)
+    return conclude(table, inquiry, found, analysis, given.reading, judged)

@@ -2,7 +2,7 @@
 
 import shlex
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, field_validator, model_validator
 
@@ -35,6 +35,21 @@ class AnalysisOptions(Options):
     together: dict[str, Names] = Field(
         default={}, description="Named sets of columns to judge as one, such as ready-made dummies."
     )
+    figure_format: Literal["png", "svg", "pdf"] = Field(
+        default="png", description="The format of the files in figures/."
+    )
+    no_titles: bool = Field(default=False, description="Leave the titles off those files.")
+
+    @property
+    def figures(self) -> list[str]:
+        return ["adds"] * (self.refits != 0) + ["importance", "effects"]
+
+    @property
+    def result_files(self) -> list[str]:
+        """The page comes last."""
+        kinds = (self.figure_format, "csv")
+        figures = [f"figures/{name}.{kind}" for name in self.figures for kind in kinds]
+        return ["variables.parquet", "variables.csv", *figures, "report.html"]
 
 
 class Places(Options):
@@ -101,7 +116,7 @@ def command_line(file: str, *settings: BaseModel) -> str:
             if isinstance(value, dict):
                 words += [f"--{name} {shlex.join([key, *value[key]])}" for key in value]
             elif value is True:
-                words.append(f"--{name}")
+                words.append(f"--{name.replace('_', '-')}")
             else:
                 words += [
                     option(name, item) for item in (value if isinstance(value, list) else [value])

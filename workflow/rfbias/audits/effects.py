@@ -1,70 +1,118 @@
-"""How the target varies with one column, as observed: nothing else is held fixed."""
-
-from dataclasses import dataclass
+"""How the target varies with a column: as observed, and given the other columns of the model."""
 
 import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
 
-from rfbias.tables.ranks import binned, dense
-from rfbias.tables.table import Column, Table
+from rfbias.audits.parts import parts_of
+from rfbias.inference.residual.bases import make_basis
+from rfbias.inference.residual.projection import Projection, orthonormal, sums_by
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.ranks import dense
+from rfbias.tables.table import Table
 
-BINS = 6
-MOST_LEVELS = 8
+OBSERVED, GIVEN_OTHERS = "as observed", "given the others"
 MOST_CLASSES = 5
+_MOST_CONTROLS = 30
+_MOSTLY_TREND = 0.5
+_YES = {"1", "true", "yes", "y"}
+_Z = 1.959964
 
 
-@dataclass(frozen=True)
-class Effect:
-    labels: list[str]
-    counts: np.ndarray
-    means: dict[str, np.ndarray]
-    """For each label, the target's mean or a class's share."""
+def outcomes(table: Table, data: Dataset) -> dict[str, np.ndarray]:
+    """The target, or its classes as 0 and 1. Of two, the one that reads as yes, or the rarer."""
+    if not data.target.has_classes:
+        return {table.target_name: data.target.values}
+    labels = table.class_labels
+    commonest = np.argsort(-np.bincount(table.dataset.target.labels), kind="stable").tolist()
+    shown = commonest[:MOST_CLASSES]
+    if len(shown) == 2:
+        shown = [code for code in shown if labels[code].casefold() in _YES][:1] or shown[1:]
+    return {labels[code]: 1.0 * (data.target.values == code) for code in shown}
 
 
-def effect_of(table: Table, name: str) -> Effect:
-    column = next(column for column in table.columns if column.name == name)
-    values = table.dataset.values[table.dataset.names.index(name)]
-    present = ~np.isnan(values)
-    describe = _commonest_levels if column.kind == "categorical" else _ranges
-    codes, labels = describe(column, values[present])
-    part = np.full(len(values), len(labels))
-    part[present] = codes
-    counts = np.bincount(part)
-    means = {label: np.bincount(part, y) / counts for label, y in _outcomes(table).items()}
-    return Effect([*labels, "(missing)"][: len(counts)], counts, means)
+class Effects:
+    """`data` is the table's, or a sample of it, with the groups that its rows count in."""
 
+    def __init__(self, table: Table, data: Dataset, enough: list[str]) -> None:
+        self.table, self.data, self.outcomes = table, data, outcomes(table, data)
+        self._at = {name: place for place, name in enumerate(data.names)}
+        self._columns = {column.name: column for column in table.columns}
+        self._controls = {
+            name: make_basis(self._values(name), self._columns[name].kind)
+            for name in [*data.adjusted, *enough[:_MOST_CONTROLS]]
+        }
 
-def _outcomes(table: Table) -> dict[str, np.ndarray]:
-    target = table.dataset.target
-    if not target.has_classes:
-        return {table.target_name: target.values}
-    commonest = np.argsort(-np.bincount(target.labels), kind="stable")
-    shown = commonest[1:] if len(commonest) == 2 else commonest[:MOST_CLASSES]
-    return {table.class_labels[code]: 1.0 * (target.values == code) for code in shown}
+    def of(self, name: str) -> pd.DataFrame:
+        """A row for each outcome, view and range or level, with a 95% interval for its mean."""
+        part, labels = parts_of(self._columns[name], self._values(name))
+        counts, frames = np.bincount(part), []
+        views = {OBSERVED: Projection.of(len(part)), GIVEN_OTHERS: self._given(self._others(name))}
+        for view, projection in views.items():
+            left = projection.residuals(np.eye(len(counts))[part])
+            weights = np.linalg.pinv(left, rcond=1e-6)
+            weights -= counts @ weights / len(part)
+            # Ranges that the others all but determine cannot be told apart given them.
+            is_open = (left**2).sum(axis=0) > 0.02 * counts * (1 - counts / len(part))
+            for outcome, y in self.outcomes.items():
+                unexplained = projection.residuals(y[:, None])[:, 0]
+                shifts = np.where(is_open, weights @ unexplained, np.nan)
+                errors = unexplained - left @ (weights @ unexplained)
+                sway = weights.T * errors[:, None] + (y - y.mean())[:, None] / len(y)
+                if view == OBSERVED:
+                    sway = np.eye(len(counts))[part] / counts * errors[:, None]
+                if self.data.groups is not None:
+                    sway = sums_by(self.data.groups, sway)
+                mean, reach = y.mean() + shifts, _Z * np.sqrt((sway**2).sum(axis=0))
+                found = {"column": name, "values": labels, "rows": counts, "outcome": outcome}
+                found |= {"view": view, "mean": mean, "low": mean - reach, "high": mean + reach}
+                frames.append(pd.DataFrame(found))
+        return pd.concat(frames, ignore_index=True)
 
+    def of_pair(self, first: str, second: str) -> pd.DataFrame:
+        """The first outcome's mean in each cell of the two, as observed."""
+        (rows, down), (columns, across) = (
+            parts_of(self._columns[name], self._values(name), 4) for name in (first, second)
+        )
+        outcome, y = next(iter(self.outcomes.items()))
+        cells = pd.Series(y).groupby([rows, columns]).agg(rows="size", mean="mean")
+        cells = cells.reindex(pd.MultiIndex.from_product([range(len(down)), range(len(across))]))
+        found = {"column": first, "values": np.repeat(down, len(across)), "outcome": outcome}
+        found |= {"view": OBSERVED, "partner": second, "partner_values": across * len(down)}
+        return cells.fillna({"rows": 0}).reset_index(drop=True).assign(**found)
 
-def _commonest_levels(column: Column, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    codes = values.astype(np.int64)
-    counts = np.bincount(codes)
-    commonest = np.argsort(-counts, kind="stable")
-    occurring = np.count_nonzero(counts)
-    labels = [column.labels[code] for code in commonest[: min(occurring, MOST_LEVELS)]]
-    if occurring > MOST_LEVELS:
-        labels[-1] = f"({occurring - MOST_LEVELS + 1:,} others)"
-    return np.minimum(np.argsort(commonest), MOST_LEVELS - 1)[codes], labels
+    def direction(self, name: str, is_given_others: bool, has_partner: bool) -> str:
+        column, target = self._columns[name], self.data.target
+        y = target.values if target.kind == "grades" else next(iter(self.outcomes.values()))
+        if column.kind == "categorical" or (target.kind == "classes" and target.classes > 2):
+            return "by level"
+        projection = self._given(self._others(name) if is_given_others else self.data.adjusted)
+        values = self._values(name)
+        own = make_basis(values, column.kind).tested
+        shapes = projection.residuals(own)
+        left = projection.residuals(y[:, None])[:, 0]
+        if not shapes.size or not left.any():
+            return ""
+        left /= left.std()
+        axes = orthonormal(shapes)
+        whole = ((axes.T @ left) ** 2).sum()
+        if has_partner and chdtrc(max(axes.shape[1], 1), whole) > 0.001:
+            return "with another column"
+        trend = shapes[:, 0] @ left / max(np.linalg.norm(shapes[:, 0]), 1e-9)
+        if trend**2 < _MOSTLY_TREND * (whole - axes.shape[1] + 1):
+            return "curved"
+        # A shape has no set sign.
+        present = ~np.isnan(values)
+        rises = np.cov(own[present, 0], dense(values[present]))[0, 1] > 0
+        return "up" if (trend > 0) == rises else "down"
 
+    def _values(self, name: str) -> np.ndarray:
+        return self.data.values[self._at[name]]
 
-def _ranges(column: Column, values: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    codes = binned(dense(values), False, BINS)
-    labels = []
-    for code in range(codes.max() + 1):
-        low, high = (_text(column, end(values[codes == code])) for end in (np.min, np.max))
-        labels.append(low if low == high else f"{low} to {high}")
-    return codes, labels
+    def _others(self, name: str) -> tuple[str, ...]:
+        return tuple(other for other in self._controls if other != name)
 
-
-def _text(column: Column, value: float) -> str:
-    if column.kind == "ordered":
-        return column.labels[int(value)]
-    if column.is_date:
-        return str(np.datetime64(int(np.floor(value)), "D"))
-    return f"{value:.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
+    def _given(self, names: tuple[str, ...]) -> Projection:
+        bases = [self._controls[name] for name in names]
+        absorbed = [basis.codes for basis in bases if basis.codes is not None]
+        return Projection.of(self.data.rows, *absorbed).extended(*(b.control for b in bases))

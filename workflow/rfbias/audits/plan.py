@@ -19,7 +19,6 @@ from rfbias.storage.ownership import Ledger
 from rfbias.storage.publishing import Publication
 from rfbias.tables.dataset import Shape
 
-RESULT_FILES = ["variables.parquet", "variables.csv", "report.html"]
 _OUTLINE = "rfbias.audits.outline:outline"
 _READERS = ("pandas", "pyarrow", "python-calamine", "pyreadstat", "rdata")
 _BAD_LUCK = 5
@@ -46,7 +45,7 @@ def plan_audit(config: AuditOptions) -> "AuditPlan":
         ledger.owner = replace(earlier, target=outline["target"])  # 0.1.0 kept it as typed
     options = config.analysis.model_copy(update={"together": outline["together"]})
     plan = AuditPlan(folder, source, options, Shape(**outline["shape"]), outline["data"])
-    due = [] if plan.report.is_done else RESULT_FILES
+    due = [] if plan.report.is_done else options.result_files
     ledger.check(source.owner(folder, outline["target"]), due, config.overwrite)
     if is_new:
         write(stored, json.dumps(outline))
@@ -105,7 +104,7 @@ class AuditPlan:
     def report(self) -> Publication:
         orders = {
             "step": "rfbias.audits.publish:publish",
-            "names": RESULT_FILES,
+            "names": self.options.result_files,
             "options": self.options.model_dump(),
             "stages": [self.stage_folder(stage).name for stage in self.stages],
         }

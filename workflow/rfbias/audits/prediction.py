@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import rankdata
 
 from rfbias.audits.canonical import Found
 from rfbias.audits.inquiry import Inquiry
@@ -32,7 +33,31 @@ def predictions(inquiry: Inquiry, found: Found) -> Found:
         alone[variable] = predictor.skill(
             predictor.predict(variable[None], SINGLE_COLUMN_TREES)
         ).value
-    return {"alone": alone} | {k: np.full(count, v) for k, v in skill.as_columns("skill").items()}
+    target = inquiry.as_given.target
+    auc = area_under_curve(predictor.truth > 0, predicted, predictor.units, target.classes)
+    shared = skill.as_columns("skill") | auc.as_columns("auc")
+    return {"alone": alone} | {name: np.full(count, value) for name, value in shared.items()}
+
+
+def area_under_curve(
+    truth: np.ndarray, predicted: np.ndarray, units: np.ndarray, classes: int
+) -> Estimate:
+    """With DeLong's interval. For more than two classes, the mean of each against the rest."""
+    if not classes:
+        return Estimate()
+    areas, sway = [], np.zeros(len(units))
+    for is_own, guess in zip(truth[: classes if classes > 2 else 1], predicted, strict=False):
+        ranks = rankdata(guess)
+        above, below = (
+            (ranks[rows] - rankdata(guess[rows])) / (~rows).sum() for rows in (is_own, ~is_own)
+        )
+        areas.append(above.mean())
+        sway[is_own] += (above - above.mean()) / len(above)
+        sway[~is_own] -= (below - below.mean()) / len(below)
+    per_unit = np.bincount(units, sway / len(areas))
+    return Estimate(
+        *np.clip(mean_interval(np.mean(areas) + per_unit * len(per_unit)), 0, 1).tolist()
+    )
 
 
 def concordance(

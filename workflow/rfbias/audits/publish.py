@@ -1,5 +1,6 @@
-"""Write an audit's table and page."""
+"""Write an audit's table, figures and page."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,14 @@ from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions, command_line
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.jobs import read_stages
+from rfbias.audits.report.figures import as_file
 from rfbias.audits.report.page import Origin, render_page
 from rfbias.audits.report.terminal import summary
-from rfbias.audits.result import conclude
+from rfbias.audits.result import Audit, conclude
 from rfbias.audits.source import TableSource
-from rfbias.storage.files import replacing, write
+from rfbias.storage.files import claim, replacing, write
+from rfbias.storage.keys import digest
+from rfbias.storage.ownership import Ledger, Owner
 from rfbias.storage.publishing import publishing
 from rfbias.storage.results import as_csv, stamped
 from rfbias.storage.versions import versions
@@ -31,29 +35,50 @@ def publish(
     read = TableSource(**source)
     inquiry = Inquiry.of(read.table.dataset, options["seed"])
     found = read_stages(marker.parents[1] / "cache", stages, inquiry.variables)
-    write_results(marker, names, read, AnalysisOptions(**options), inquiry, found)
+    write_results(marker, read, AnalysisOptions(**options), inquiry, found)
 
 
 def write_results(
-    marker: Path,
-    names: list[str],
-    source: TableSource,
-    options: AnalysisOptions,
-    inquiry: Inquiry,
-    found: Found,
+    marker: Path, source: TableSource, options: AnalysisOptions, inquiry: Inquiry, found: Found
 ) -> None:
-    table, reading = source.table, source.shown_options
-    result = conclude(table, inquiry, found, options)
-    command = command_line(source.file.name, reading, options)
+    audit = conclude(source.table, inquiry, found, options, source.shown_options)
+    command = command_line(source.file.name, audit.reading, options)
     origin = Origin(source.file.name, source.checksum, command, versions())
+    _write(marker, audit, origin, source.owner(marker.parents[1], audit.table.target_name))
+
+
+def save(audit: Audit, folder: Path, overwrite: bool) -> None:
+    """An audit made in Python. Its data is known by its values, as it has no file."""
+    data, folder = audit.table.dataset, folder.expanduser()
+    checksum = hashlib.sha256(data.values.tobytes() + data.target.values.tobytes()).hexdigest()
+    given = audit.reading.model_dump(exclude_defaults=True)
+    given |= audit.options.model_dump(exclude_defaults=True, exclude={"figure_format", "no_titles"})
+    arguments = [f"{name}={value!r}" for name, value in given.items()]
+    arguments += ["groups=..."] * (data.groups is not None and not audit.reading.group)
+    call = f"rfbias.audit({', '.join(['X', 'y', *arguments, *['model=...'] * audit.has_model])})"
+    origin = Origin("a data frame", checksum, call, versions())
+    owner = Owner(origin.file, audit.table.target_name, "", checksum, checksum)
+    Ledger.of(folder).check(owner, audit.options.result_files, overwrite)
+    with claim(folder):
+        _write(folder / "provenance" / f"report-{digest(call)}.json", audit, origin, owner)
+
+
+def _write(marker: Path, audit: Audit, origin: Origin, owner: Owner) -> None:
     settings = {"file": origin.file, "sha256": origin.checksum}
-    settings |= reading.model_dump() | options.model_dump()
-    record = {"settings": settings, "versions": origin.versions, "summary": summary(result)}
-    variables = result.variables.reset_index()
+    settings |= audit.reading.model_dump() | audit.options.model_dump()
+    record = {"settings": settings, "versions": origin.versions, "summary": summary(audit)}
+    variables, options = audit.variables.reset_index(), audit.options
     arrow = pa.Table.from_pandas(variables, preserve_index=False)
-    owner = source.owner(marker.parents[1], table.target_name)
-    with publishing(marker, owner, names, record) as (parquet, csv, page):
+    files: list[bytes | str] = [as_csv(variables)]
+    shown = {}
+    for name in options.figures:
+        image, data = as_file(audit, name, options.figure_format, not options.no_titles)
+        files += [image, as_csv(data)]
+        is_for_page = options.figure_format == "png" and not options.no_titles
+        shown[name] = image if is_for_page else as_file(audit, name)[0]
+    files.append(render_page(audit, origin, shown))
+    with publishing(marker, owner, options.result_files, record) as (parquet, *drafts):
         with replacing(parquet) as file:
             pq.write_table(arrow.cast(stamped(arrow.schema, settings)), file)
-        write(csv, as_csv(variables))
-        write(page, render_page(result, origin))
+        for draft, content in zip(drafts, files, strict=True):
+            write(draft, content)

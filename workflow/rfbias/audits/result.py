@@ -1,16 +1,28 @@
 """A finished audit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 import pandas as pd
 
 from rfbias.audits.canonical import Found
 from rfbias.audits.checks import Check, dependence_check, things_to_check
 from rfbias.audits.config import AnalysisOptions
-from rfbias.audits.inquiry import Inquiry
-from rfbias.audits.verdicts import variables_table
+from rfbias.audits.effects import Effects
+from rfbias.audits.inquiry import Inquiry, sample_rows
+from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
 from rfbias.inference.intervals import Estimate
+from rfbias.storage.keys import load
+from rfbias.storage.versions import versions
+from rfbias.tables.options import ReadingOptions
 from rfbias.tables.table import Table
+from rfbias.validation import validate
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_DESCRIBED_ROWS = 50_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,22 +41,86 @@ class Audit:
     """What was found and allowed for, if the rows seem to depend on each other."""
     enough: list[str]
     """The columns of the tests' model of the target: given them, the rest say little more."""
+    partners: dict[str, str]
+    """For a column that acts together with another in that model, the other."""
+    auc: Estimate
+    effects: Effects
+    reading: ReadingOptions
+
+    # The report's modules are named, not imported: they import this one, and load matplotlib.
+
+    @property
+    def has_model(self) -> bool:
+        return "model_importance" in self.variables
+
+    @property
+    def skills(self) -> dict[str, Estimate]:
+        """Out of bag, under their usual names, each with a 95% interval."""
+        target = self.table.dataset.target
+        if target.has_classes:
+            return {"Brier skill": self.skill, "AUC": self.auc}
+        return {"concordance" if target.kind == "times" else "R\N{SUPERSCRIPT TWO}": self.skill}
+
+    @property
+    def methods(self) -> str:
+        """A paragraph for a paper, and its references."""
+        text = load("rfbias.audits.report.methods:paragraph")(self, versions())
+        return "\n\n".join([text, *load("rfbias.audits.report.methods:references")(text)])
+
+    def plot(
+        self, figure: Literal["adds", "importance", "effects"] | None = None, titles: bool = True
+    ) -> "Figure":
+        """A new matplotlib figure to change or save. By default, what each column adds."""
+        return load("rfbias.audits.report.figures:draw")(
+            self, figure or self.options.figures[0], titles
+        )[0]
+
+    def save(
+        self,
+        folder: str | Path,
+        *,
+        figure_format: Literal["png", "svg", "pdf"] = "png",
+        titles: bool = True,
+        overwrite: bool = False,
+    ) -> None:
+        """Write the folder that the command writes. `overwrite` replaces another audit there."""
+        looks = {"figure_format": figure_format, "no_titles": not titles}
+        options = validate(AnalysisOptions, self.options.model_dump() | looks, noun="argument")
+        load("rfbias.audits.publish:save")(replace(self, options=options), Path(folder), overwrite)
 
     def __repr__(self) -> str:
-        return repr(self.variables[["score", "p_adjusted", "verdict", "adds", "adds_verdict"]])
+        return load("rfbias.audits.report.terminal:summary")(self)
+
+    def _repr_html_(self) -> str:
+        return load("rfbias.audits.report.page:render_for_notebook")(self)
 
 
-def conclude(table: Table, inquiry: Inquiry, found: Found, options: AnalysisOptions) -> Audit:
+def conclude(
+    table: Table,
+    inquiry: Inquiry,
+    found: Found,
+    options: AnalysisOptions,
+    reading: ReadingOptions,
+    judged: pd.DataFrame | None = None,
+) -> Audit:
+    """`judged` has the importances of the user's model, if any."""
     names, shared = inquiry.as_given.names, {name: values[0] for name, values in found.items()}
     dependence = dependence_check(inquiry.dependence) if inquiry.dependence else None
     doubt = f"Confirmed only if the rows are independent. {dependence.advice}" if dependence else ""
-    variables = variables_table(table, names, found, options, doubt)
+    variables = variables_table(table, names, found, options, doubt, judged)
     checks = things_to_check(table, variables, pd.Series(found["alone"], names))
-    skill = Estimate(*map(float, Estimate.from_columns(shared, "skill")))
-    checks = [dependence, *checks] if dependence else checks
-    enough = [
-        name for name, held in zip(names, found.get("in_model", []), strict=False) if held == 1
+    model = pd.DataFrame(found, names).reindex(columns=["in_model", "partner", "score"])
+    enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
+    partners = {name: names[int(at)] for name, at in model["partner"].dropna().items()}
+    described = replace(table.dataset, groups=inquiry.dataset.groups)
+    effects = Effects(table, sample_rows(described, _MOST_DESCRIBED_ROWS), enough)
+    variables["direction"] = [
+        effects.direction(name, adds == ADDS, name in partners) if verdict == MATTERS else ""
+        for name, verdict, adds in variables[["verdict", "adds_verdict"]].itertuples()
     ]
+    skill, auc = (Estimate(*map(float, Estimate.from_columns(shared, n))) for n in ("skill", "auc"))
+    checks, noise = [dependence, *checks] if dependence else checks, float(shared["noise_score"])
     return Audit(
-        variables, skill, checks, float(shared["noise_score"]), table, options, dependence, enough
-    )
+        variables, skill, checks, noise, table, options, dependence, enough, partners, auc, effects,
+        reading,
+    )  # fmt: skip

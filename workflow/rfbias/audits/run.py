@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from tqdm import tqdm
 
@@ -18,11 +19,23 @@ _STEP_SECONDS = 3
 _BAR = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} to go"
 
 
-def run_stages(inquiry: Inquiry, options: AnalysisOptions, names: Iterable[str] = ()) -> Found:
+def run_stages(
+    inquiry: Inquiry,
+    options: AnalysisOptions,
+    names: Iterable[str] = (),
+    shows_progress: bool = False,
+) -> Found:
     """What these stages find; by default, all that the options call for."""
     found, shape = Found(), inquiry.as_given.shape
-    for stage in map(STAGES.__getitem__, names or wanted_stages(options)):
-        found |= load(stage.function)(inquiry, found, **stage.arguments(options, shape))
+    seconds = {
+        STAGES[n]: STAGES[n].seconds(options, shape) for n in names or wanted_stages(options)
+    }
+    with _bar(sum(seconds.values()), delay=_STEP_SECONDS, disable=not shows_progress) as bar:
+        for stage, typical in seconds.items():
+            bar.set_description_str(stage.doing, refresh=False)
+            end, part = bar.n + typical, replace(inquiry, tick=partial(_advance, bar, typical))
+            found |= load(stage.function)(part, found, **stage.arguments(options, shape))
+            bar.update(end - bar.n)
     return found
 
 
@@ -35,7 +48,7 @@ def run_plan(plan: AuditPlan, threads: int) -> None:
         for name in plan.stages
     }
     seconds = {block: plan.seconds(name, span_of(block)) for name in due for block in due[name]}
-    with tqdm(total=sum(seconds.values()) * 1.01, bar_format=_BAR, leave=False, smoothing=0) as bar:
+    with _bar(sum(seconds.values())) as bar:
         for name, blocks in due.items():
             for block in blocks:
                 stage, end = STAGES[name], bar.n + seconds[block]
@@ -49,9 +62,11 @@ def run_plan(plan: AuditPlan, threads: int) -> None:
         # Imported late, as the Python interface draws no page.
         from rfbias.audits.publish import write_results
 
-        write_results(
-            plan.report.marker, plan.report.names, plan.source, plan.options, inquiry, found
-        )
+        write_results(plan.report.marker, plan.source, plan.options, inquiry, found)
+
+
+def _bar(seconds: float, **settings: Any) -> tqdm:
+    return tqdm(total=seconds * 1.01, bar_format=_BAR, leave=False, smoothing=0, **settings)
 
 
 def _advance(bar: tqdm, seconds: float, share: float) -> None:

@@ -31,15 +31,22 @@ COLUMNS = [
     *("missing", "gini_rank", "gini_shuffled", "adds", "adds_low", "adds_high"),
     *("set", "joint_score", "joint_adds", "joint_adds_low", "joint_adds_high"),
     *("adds_p_value", "adds_p_adjusted", "adds_verdict", "stand_ins", "joint_adds_p_adjusted"),
+    "direction",
 ]
 
 
 def variables_table(
-    table: Table, names: tuple[str, ...], stages: Found, options: AnalysisOptions, doubt: str
+    table: Table,
+    names: tuple[str, ...],
+    stages: Found,
+    options: AnalysisOptions,
+    doubt: str,
+    judged: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """In the order of the user's columns. `names` is the order of the arrays in `stages`.
 
-    `doubt` is the note for a column whose verdict holds only if the rows are independent.
+    `doubt` is the note for a column whose verdict holds only if the rows are independent. `judged`
+    has the importances of the user's model, if any.
     """
     found = pd.DataFrame(stages, index=list(names))
     found["set"], found["note"] = _describe_sets(names, stages["leader"], options)
@@ -52,20 +59,20 @@ def variables_table(
 
     found["gini_rank"] = found["gini"].rank(ascending=False, method="min").astype("Int64")
     high_ranks = min(math.ceil(HIGH_GINI_SHARE * len(found)), MOST_HIGH_GINI)
+    looks = found["gini"] if judged is None else judged["model_importance"].reindex(found.index)
     verdicts = {
         ADJUSTED: found.index.isin(table.dataset.adjusted),
         NOT_TESTED: found["p_value"].isna(),
         MATTERS: found["p_adjusted"] <= options.fdr,
         CANNOT_TELL: plain["p_adjusted"] <= options.fdr,
-        LOOKS_IMPORTANT: (found["gini_rank"] <= high_ranks)
-        & (found["gini"] >= found["gini"].mean()),
+        LOOKS_IMPORTANT: (looks.rank(ascending=False, method="min") <= high_ranks)
+        & (looks >= looks.mean())
+        & (looks > 0),
     }
-    adds = (found["adds_p_adjusted"] <= options.fdr).to_numpy()
-    mate_adds = adds[found["strongest_mate"].fillna(0).astype(int)]
     adds_verdicts = {
         NOT_TESTED: found["adds_p_value"].isna(),
-        ADDS: adds,
-        ADDS_WITH_SET: (found["joint_adds_p_adjusted"] <= options.fdr) & ~mate_adds,
+        ADDS: found["adds_p_adjusted"] <= options.fdr,
+        ADDS_WITH_SET: adds_with_its_set(found, options.fdr),
         CANNOT_TELL: plain["adds_p_adjusted"] <= options.fdr,
     }
     for name, rules in (("verdict", verdicts), ("adds_verdict", adds_verdicts)):
@@ -88,7 +95,15 @@ def variables_table(
     }
     result = described.join(found.drop(columns=["kind", "levels", "missing"])).fillna(blank)
     result["note"] = (result["note"].str.strip() + " " + result["read"].str.strip()).str.strip()
-    return result[COLUMNS]
+    return result[COLUMNS] if judged is None else result[COLUMNS].join(judged)
+
+
+def adds_with_its_set(found: pd.DataFrame, fdr: float) -> pd.Series:
+    """The set adds, and not through a member that does so on its own."""
+    mates = found["strongest_mate"].fillna(0).astype(int)
+    return (found["joint_adds_p_adjusted"] <= fdr) & ~(
+        found["adds_p_adjusted"].to_numpy()[mates] <= fdr
+    )
 
 
 def p_values_of(found: pd.DataFrame, options: AnalysisOptions, suffix: str) -> pd.DataFrame:

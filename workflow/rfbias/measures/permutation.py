@@ -33,15 +33,21 @@ def leaf_predictions(batch: Batch) -> np.ndarray:
 
 
 def error_rises(
-    batch: Batch, trees: range, predictions: np.ndarray, donors: np.ndarray, offsets: np.ndarray
+    batch: Batch,
+    trees: range,
+    predictions: np.ndarray,
+    donors: np.ndarray,
+    offsets: np.ndarray,
+    truth: np.ndarray | None = None,
 ) -> np.ndarray:
     """Trees by variables. Out-of-bag row i takes variable v from donors[offsets[tree, v] + i]."""
     dataset, variables = batch.forest.dataset, len(batch.columns.codes)
     room = WALKERS_AT_ONCE + variables + 1
     walks = Walks(np.empty(room, WALKER), np.empty(room, np.uint32), np.zeros(variables, np.uint32))
     rises = np.zeros((len(trees), variables))
+    truth = dataset.target.values if truth is None else truth
     _error_rises(
-        trees.start, batch.columns.codes, batch.grown, batch.leaves, dataset.target.values,
+        trees.start, batch.columns.codes, batch.grown, batch.leaves, truth,
         dataset.target.has_classes, predictions, donors, offsets, walks, rises,
     )  # fmt: skip
     return rises

@@ -6,9 +6,11 @@ the time a figure takes.
 
 import io
 import textwrap
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import matplotlib as mpl
@@ -19,6 +21,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from rfbias.presentation.fonts import families_for
 
 # From Okabe and Ito's colour-blind-safe palette. The markers carry the same meaning in greyscale.
 ENCODING_COLOURS = {
@@ -45,13 +49,13 @@ _LINE = 1.3
 _TITLE_SIZE = 1.3
 _MOST_PIXELS = 16_000
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_has_titles = ContextVar("has_titles", default=True)
 
 _SETTINGS: dict[Any, Any] = {
     "axes.edgecolor": "#9aa3ad",
     "axes.labelcolor": INK,
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "font.family": "DejaVu Sans",
     "lines.linewidth": 1.6,
     "lines.markersize": 5,
     "svg.hashsalt": "rfbias",
@@ -66,13 +70,24 @@ _SETTINGS: dict[Any, Any] = {
 
 
 @contextmanager
-def house_style(font_size: float) -> Iterator[None]:
-    """Draw and save figures inside this."""
+def house_style(font_size: float, titles: bool = True, text: str = "") -> Iterator[None]:
+    """Draw and save figures inside this. `text` is the users' own, for choosing fonts."""
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update({**_SETTINGS, "font.size": font_size})
+        mpl.rcParams["font.family"] = families_for(text)
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
+        earlier = _has_titles.set(titles)
+        try:
+            yield
+        finally:
+            _has_titles.reset(earlier)
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """A notebook shows a plain Figure only once pyplot is in use."""
+        return to_bytes(self, "png", 100)
 
 
 class Sheet:
@@ -101,16 +116,20 @@ class Sheet:
         per_line = max(1, int((width - 2) / (longest * _CHARACTER + 4)))
         note_top = 1.3 + _LINE * _TITLE_SIZE * (title.count("\n") + 1)
         legend_top = note_top + _LINE * (note.count("\n") + 1) + 0.4
+        legend_top = legend_top if _has_titles.get() else 0.5
         header = legend_top + 1.6 * -(-len(legend) // per_line) + 0.5
         pitch = above + high + below
         height = header + rows * pitch + 0.3
 
         em = mpl.rcParams["font.size"]
         self.panel_width = wide
-        self.figure = Figure(figsize=(width * em / 72, height * em / 72))
+        self.figure = _Figure(figsize=(width * em / 72, height * em / 72))
         x = 1 / width
-        self.figure.text(x, 1 - 1 / height, title, va="top", size=_TITLE_SIZE * em, weight="bold")
-        self.figure.text(x, 1 - note_top / height, note, va="top", color=MUTED)
+        if _has_titles.get():
+            self.figure.text(
+                x, 1 - 1 / height, title, va="top", size=_TITLE_SIZE * em, weight="bold"
+            )
+            self.figure.text(x, 1 - note_top / height, note, va="top", color=MUTED)
         if legend:
             self.figure.legend(
                 handles=legend,
@@ -148,12 +167,18 @@ def to_bytes(figure: Figure, file_format: str, dpi: float) -> bytes:
     return buffer.getvalue()
 
 
+def label_rows(ax: Axes, labels: list[str]) -> None:
+    ax.set_yticks(range(len(labels)), labels, color=INK)
+    ax.tick_params(axis="y", length=0)
+
+
 def wrap(text: str, ems: float) -> str:
     return textwrap.fill(text, max(8, int(ems / _CHARACTER)))
 
 
 def text_width(text: str) -> float:
-    return len(text) * _CHARACTER
+    wide = sum(unicodedata.east_asian_width(letter) == "W" for letter in text)
+    return len(text) * _CHARACTER + wide * (1 - _CHARACTER)
 
 
 def text_height(text: str, ems: float) -> float:

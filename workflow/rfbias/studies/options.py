@@ -24,6 +24,7 @@ class Plot(Options):
     dpi: int = Field(default=150, ge=30, le=600)
     format: Literal["png", "svg", "pdf"] = "png"
     font_size: float = Field(default=10, ge=4, le=32)
+    titles: bool = True
 
 
 class ForestOptions(ForestSettings):

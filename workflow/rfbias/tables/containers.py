@@ -17,7 +17,7 @@ def as_frame(X: Any) -> pd.DataFrame:
     if not isinstance(X, pd.DataFrame):
         array = _as_numpy(X)
         if array.ndim != 2:
-            raise InputError("X must be a DataFrame or a dense 2-D array of rows by columns.")
+            raise InputError("X must be a DataFrame or a 2-D array of rows by columns.")
         X = pd.DataFrame(array, columns=array_names(array.shape[1]), copy=False)
     if 0 in X.shape:
         raise InputError(f"X is empty: it has {X.shape[0]} rows and {X.shape[1]} columns.")
@@ -66,6 +66,9 @@ def from_arrow(column: pa.Array | pa.ChunkedArray) -> Any:
 def _from_other_library(data: Any) -> Any:
     if isinstance(data, _FAMILIAR):
         return data
+    if hasattr(data, "toarray") and data.ndim == 2:  # SciPy's sparse formats
+        check_size(*data.shape)
+        return data.toarray()
     import narwhals  # Late, since most calls never need it.
 
     if isinstance(data, pa.Array):

@@ -17,6 +17,7 @@ ENCODINGS: tuple[Encoding, ...] = ("integer", "factor", "onehot")
 """Those that do not look at the target."""
 TARGET_ENCODINGS: tuple[Encoding, ...] = ("target", "target_crossfit")
 
+MIN_GROUPS = 5
 MAX_ROWS = 2_000_000
 MAX_VARIABLES = 50_000
 MAX_CELLS = 100_000_000

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from rfbias.errors import InputError
 from rfbias.tables.containers import as_frame, from_arrow, one_per_row
-from rfbias.tables.dataset import Dataset, Kind, check_size
+from rfbias.tables.dataset import MIN_GROUPS, Dataset, Kind, check_size
 from rfbias.tables.target import Target
 
 SECONDS_PER_DAY = 86_400
@@ -47,7 +47,7 @@ class Variable:
         return replace(self, values=_with_nan(codes), categories=occurring)
 
 
-def to_dataset(X: Any, y: Any, task: str = "auto") -> Dataset:
+def to_dataset(X: Any, y: Any, task: str = "auto", groups: Any = None) -> Dataset:
     frame = as_frame(X)
     names = tuple(map(str, frame.columns.tolist()))
     if len(set(names)) < len(names):
@@ -61,7 +61,17 @@ def to_dataset(X: Any, y: Any, task: str = "auto") -> Dataset:
     if np.isinf(values).any():
         for name, column in zip(names, values, strict=True):
             check_finite(column, name)
-    return Dataset(names, kinds, values, Target.of(target.values, len(target.categories)))
+    if groups is not None:
+        groups, levels = pd.factorize(one_per_row(groups, "groups", len(frame), X=X, y=y)[0])
+        if groups.min() < 0 or len(levels) < MIN_GROUPS:
+            raise InputError(f"groups must name {MIN_GROUPS} or more, with none missing.")
+    return Dataset(names, kinds, values, Target.of(target.values, len(target.categories)), groups)
+
+
+def class_labels(y: Any, task: str) -> list[str]:
+    """In the order of `to_dataset`'s codes."""
+    outcome = encode(one_per_row(y, "y", len(y))[0])
+    return list(encode_target(outcome, task, "y").labels)
 
 
 def encode(array: Any) -> Variable:

@@ -9,6 +9,7 @@ from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, percent, shortened
 
 MOST_NAMED = 6
+_GUESSING = {"AUC": 0.5, "concordance": 0.5}
 
 
 def ranked(audit: Audit) -> pd.DataFrame:
@@ -69,7 +70,7 @@ def _what_adds(audit: Audit) -> str:
         f"to what the others say about {named([audit.table.target_name])} (false discovery rate "
         f"{percent(audit.options.fdr)})"
     )
-    sentence = f"{start} {tested} tested, none is shown on its own to add {claim}."
+    sentence = f"{start} {tested} tested, none is confirmed on its own to add {claim}."
     if adding:
         verb = "adds" if len(adding) == 1 else "add"
         sentence = f"{start} {tested} tested, {len(adding):,} {verb} {claim}: {named(adding)}."
@@ -93,7 +94,7 @@ def _what_is_related(audit: Audit) -> str:
     if not (related := only_related(audit)):
         return ""
     return (
-        f"Related to it, but not shown to add: {named(related)}. That does not make "
+        f"Related to it, but with no evidence of adding: {named(related)}. That does not make "
         f"{'it' if len(related) == 1 else 'them'} useless: other columns may carry the same "
         "information, or the rows may be too few to tell."
     )
@@ -111,7 +112,8 @@ def _what_looks_important(audit: Audit) -> str:
     if not (looks := names_with(audit, LOOKS_IMPORTANT)):
         return ""
     verb = "looks" if len(looks) == 1 else "look"
-    return f"{named(looks)} only {verb} important: high on Gini, but not supported by the test."
+    where = "in your model" if audit.has_model else "on Gini"
+    return f"{named(looks)} only {verb} important: high {where}, but not supported by the test."
 
 
 def _what_is_open(audit: Audit) -> str:
@@ -124,24 +126,33 @@ def _what_is_open(audit: Audit) -> str:
 
 
 def baseline(audit: Audit) -> str:
-    (value, low, high), data = audit.skill, audit.table.dataset
+    data = audit.table.dataset
     is_tied = audit.dependence or data.groups is not None or data.time is not None
     unseen = "whole parts of the table that" if is_tied else "rows"
     verdict = "beats" if beats_baseline(audit) else "does not clearly beat"
-    start = f"The forest {verdict} the no-information baseline: on {unseen} it has not seen, its"
-    if data.target.kind == "times":
-        interval = f"95% interval {low:.2f} to {high:.2f}"
-        return f"{start} concordance is {value:.2f} ({interval}; guessing gets 0.5)."
-    guess = "the overall class shares" if data.target.has_classes else "the overall mean"
+    skills = [
+        f"{name} {value:z.2f} ({low:z.2f} to {high:z.2f}; guessing gets {_GUESSING.get(name, 0)})"
+        for name, (value, low, high) in audit.skills.items()
+    ]
     return (
-        f"{start} squared error is {percent(abs(value))} {'lower' if value >= 0 else 'higher'} "
-        f"than that of always guessing {guess} (95% interval for the reduction: {percent(low)} "
-        f"to {percent(high)})."
+        f"The forest {verdict} the no-information baseline. On {unseen} it has not seen, with 95% "
+        f"intervals: {joined(skills)}."
     )
 
 
 def beats_baseline(audit: Audit) -> bool:
     return audit.skill.low > (0.5 if audit.table.dataset.target.kind == "times" else 0)
+
+
+def direction_key(audit: Audit) -> str:
+    target, name = audit.table.dataset.target, shortened(audit.table.target_name, 40)
+    if target.kind == "classes" and target.classes > 2:
+        return ""
+    outcome = {
+        "times": "an earlier event",
+        "classes": f"{name} = {shortened(next(iter(audit.effects.outcomes)), 40)}",
+    }
+    return f"Up means that higher values go with {outcome.get(target.kind, f'higher {name}')}."
 
 
 def p_text(value: float) -> str:

@@ -3,16 +3,15 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from rfbias.audits.report import answer, figures
+from rfbias.audits.report import answer, figures, methods
 from rfbias.audits.result import Audit
-from rfbias.audits.stages import most_refits
 from rfbias.inference.catalogue import TESTS
 from rfbias.inference.sizes import tested_rows
 from rfbias.presentation import page
-from rfbias.presentation.style import house_style, to_bytes
 
-MOST_ROWS = 200
-_FONT_SIZE, _DPI = 10, 150
+_INCLUDED = "sorting.html"
+"""Named here so that an edit to it redraws the page."""
+MOST_ROWS, MOST_LEADING = 5000, 15
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,22 @@ class Origin:
     versions: dict[str, str]
 
 
-def render_page(audit: Audit, origin: Origin) -> str:
-    with house_style(_FONT_SIZE):
-        comparison, effects = (
-            figure and page.data_uri(to_bytes(figure, "png", _DPI), "png")
-            for figure in (figures.gini_beside_score(audit), figures.top_effects(audit))
-        )
+def render_for_notebook(audit: Audit) -> str:
+    wanted = ["adds_verdict", "adds", "adds_p_adjusted", "verdict", "p_adjusted", "direction"]
+    wanted += ["model_importance", "model_shuffled"] if audit.has_model else ["score", "gini"]
+    table = answer.ranked(audit)[wanted][:MOST_LEADING]
+    return page.render(
+        Path(__file__).with_name("notebook.html"),
+        paragraphs=[*answer.paragraphs(audit), answer.baseline(audit)],
+        figure=page.data_uri(figures.as_file(audit, audit.options.figures[0])[0], "png"),
+        checks=audit.checks,
+        table=table.to_html(na_rep="", float_format="{:.3g}".format, border=0),
+    )
+
+
+def render_page(audit: Audit, origin: Origin, images: dict[str, bytes]) -> str:
+    """`images` has each figure as a PNG."""
+    text = methods.paragraph(audit, origin.versions)
     table, variables = answer.ranked(audit), len(audit.table.dataset.names)
     return page.render(
         Path(__file__).with_name("audit.html"),
@@ -36,13 +45,15 @@ def render_page(audit: Audit, origin: Origin) -> str:
         audit=audit,
         origin=origin,
         answer=answer,
-        comparison=comparison,
-        effects=effects,
+        images={name: page.data_uri(image, "png") for name, image in images.items()},
+        script=_INCLUDED,
+        methods=text,
+        references=methods.references(text),
+        most_leading=MOST_LEADING,
         adding=list(table[answer.is_adding(table)].itertuples()),
         rows=list(table.itertuples()),
         most_rows=MOST_ROWS,
         test=TESTS[audit.options.test],
-        most_refits=most_refits(audit.options, variables),
         tested_rows=tested_rows(variables),
         settings={"file": origin.file, **audit.options.model_dump()},
         versions=origin.versions,

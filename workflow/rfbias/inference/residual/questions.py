@@ -41,6 +41,7 @@ def ask(
         "joint_p",
         "strongest_mate",
         "in_model",
+        "partner",
         *Estimate().as_columns("adds"),
     ]
     names += [*Estimate().as_columns("joint_adds"), *STAND_INS]
@@ -97,6 +98,8 @@ def _answer(
         return combined(parts, [ALONE, BESIDE_OTHERS, ADDING]), added
 
     answers["in_model"][wanted] = np.isin(wanted, search.best.variables)
+    for first, second in (t.variables for t in reversed(search.best.terms) if t.form == "pair"):
+        answers["partner"][[first, second]] = second, first
     candidates = {}
     for variable, (related, added) in zip(wanted, in_order(of_one, wanted, threads), strict=True):
         found = {"related_p": related, "adds_p": added.p_value, **added.share.as_columns("adds")}

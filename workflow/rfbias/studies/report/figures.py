@@ -8,6 +8,7 @@ from rfbias.studies.report.results import StudyResults
 
 def draw_figure(planned: PlannedFigure, found: StudyResults, file_format: str = "") -> bytes:
     plot = found.study.plot
-    with house_style(plot.font_size):
+    names = "".join(found.values(planned.cells[0]).variables)
+    with house_style(plot.font_size, plot.titles, names):
         figure = load(planned.painter)(found, planned.cells)
         return to_bytes(figure, file_format or plot.format, plot.dpi)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from rfbias.errors import InputError
 from rfbias.phrases import counted, listed
-from rfbias.tables.dataset import Dataset, check_size
+from rfbias.tables.dataset import MIN_GROUPS, Dataset, check_size
 from rfbias.tables.events import censored_target, events_of
 from rfbias.tables.frames import Variable, encode_target
 from rfbias.tables.options import ReadingOptions
@@ -21,7 +21,6 @@ from rfbias.tables.reading.source import Request, Source
 from rfbias.tables.table import Column, Table
 from rfbias.tables.target import Target
 
-MIN_GROUPS = 5
 MOST_GRADES, ROWS_PER_GRADE = 10, 4
 _NAMED_ROLES = ("group", "time", "event")
 _LEFT_OUT = {
