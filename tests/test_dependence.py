@@ -77,3 +77,10 @@ def test_permutation_tests_allow_for_subjects_too(test):
     y = 2 * rng.normal(size=40)[subject] + 1.5 * X["dose"]
     verdicts = rfbias.audit(X, y, test=test, refits=199, **QUICKLY).variables["verdict"]
     assert verdicts.index[verdicts == "matters"].tolist() == ["dose"]
+
+
+def test_a_shift_in_a_series_rate_does_not_turn_the_area_under_the_curve_around():
+    rng = np.random.default_rng(6)
+    x = rng.normal(size=(600, 2))
+    y = designs.coin(rng, x[:, 0] + np.repeat([1.5, -1.5], 300))
+    assert rfbias.audit(x, y, time="rows", **QUICKLY).auc.low > 0.55

@@ -21,7 +21,7 @@ def parts_of(column: Column, values: np.ndarray, most: int = 6) -> tuple[np.ndar
 def _commonest_levels(
     column: Column, values: np.ndarray, most: int
 ) -> tuple[np.ndarray, list[str]]:
-    codes, most = values.astype(np.int64), most + 2
+    codes = values.astype(np.int64)
     counts = np.bincount(codes)
     commonest = np.argsort(-counts, kind="stable")
     occurring = np.count_nonzero(counts)

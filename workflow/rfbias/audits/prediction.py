@@ -27,14 +27,16 @@ def predictions(inquiry: Inquiry, found: Found) -> Found:
     if (times := inquiry.as_given.target.times) is None:
         skill = predictor.skill(predicted)
     else:
-        skill = concordance(times[0], times[1], predicted[0], predictor.units)
+        skill = concordance(times[0], times[1], predictor.comparable(predicted)[0], predictor.units)
     alone = np.full(count, np.nan)
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
         alone[variable] = predictor.skill(
             predictor.predict(variable[None], SINGLE_COLUMN_TREES)
         ).value
     target = inquiry.as_given.target
-    auc = area_under_curve(predictor.truth > 0, predicted, predictor.units, target.classes)
+    auc = area_under_curve(
+        predictor.truth > 0, predictor.comparable(predicted), predictor.units, target.classes
+    )
     shared = skill.as_columns("skill") | auc.as_columns("auc")
     return {"alone": alone} | {name: np.full(count, value) for name, value in shared.items()}
 
@@ -88,9 +90,10 @@ class _Predictor:
         self.units = np.arange(rows) if groups is None else groups
         self.truth = np.array(list(self.dataset.target.outputs()))
         folds = self.units
+        self.halves: np.ndarray | None = None
         if (time := self.dataset.time) is not None and inquiry.allowed.groups is None:
             # Between two stretches that it has seen, a forest could fill in any slow series.
-            folds = 2 * Series.of(time).blocks(1) // rows
+            folds = self.halves = 2 * Series.of(time).blocks(1) // rows
             self.dataset = replace(self.dataset, groups=folds)
         # Outputs are centred, so the other folds' total is minus a fold's own.
         own = np.array([np.bincount(folds, output) for output in self.truth])
@@ -103,6 +106,15 @@ class _Predictor:
         forest = Forest(self.dataset, len(variables), settings, inquiry.seed)
         sums, votes = forest.total(columns, out_of_bag_predictions, inquiry.threads)
         return np.where(votes > 0, sums / np.maximum(votes, 1), self.mean_of_others)
+
+    def comparable(self, predicted: np.ndarray) -> np.ndarray:
+        """Each half of a series is predicted at the other's level, so it is ranked on its own."""
+        if self.halves is None:
+            return predicted
+        ranks = np.empty_like(predicted)
+        for rows in (self.halves == half for half in np.unique(self.halves)):
+            ranks[:, rows] = (rankdata(predicted[:, rows], axis=1) - 0.5) / rows.sum()
+        return ranks
 
     def skill(self, predicted: np.ndarray) -> Estimate:
         """The interval is taken on the logarithm of the error left, so it ends below 100%."""

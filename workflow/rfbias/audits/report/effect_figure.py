@@ -25,7 +25,9 @@ MOST_EFFECTS = 6
 
 def effect_data(audit: Audit) -> pd.DataFrame:
     names = answer.names_with(audit, MATTERS) or answer.was_scored(audit).index[:2].tolist()
-    pairs = [(name, audit.partners[name]) for name in names if name in audit.partners][:1]
+    pairs = [(name, audit.partners[name]) for name in names if audit.partners.get(name) in names][
+        :1
+    ]
     frames = [audit.effects.of(name) for name in names[: MOST_EFFECTS - len(pairs)]]
     frames += [audit.effects.of_pair(*pair) for pair in pairs]
     data = pd.concat(frames, ignore_index=True)
