@@ -6,6 +6,10 @@ audit:
   out: results/audit
   # The column that names a subject or site with several rows, so that they stay together.
   group: ""
+  # Columns to hold fixed in both questions, such as [age, sex].
+  adjust: []
+  # If the target is a length of follow-up, the column that says whether its event was seen.
+  event: ""
   # Columns to leave out, such as those known only after the target.
   drop: []
   # Integer codes that are categories.
