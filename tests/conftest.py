@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 
@@ -8,3 +10,9 @@ def folder(tmp_path, monkeypatch):
     path.mkdir()
     monkeypatch.chdir(path)
     return path
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A background job ignores Ctrl-C, and so would the runs that tests mean to interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
