@@ -84,7 +84,11 @@ def test_an_audit_replaces_a_study_only_on_request_and_keeps_the_users_figure():
     assert contents() == before
 
     audit("--out", STUDY, "--overwrite")
-    assert [path.name for path in (STUDY / "figures").iterdir()] == ["mine.png"]
+    assert {Path(name).stem for name in [path.name for path in (STUDY / "figures").iterdir()]} == {
+        "mine",
+        "importance",
+        "effects",
+    }
     assert not (STUDY / "summary.csv").exists()
     with pytest.raises(InputError, match="overwrite=true"):
         plan_of(TINY).check_folder()
