@@ -11,6 +11,7 @@ from rfbias.audits.config import AnalysisOptions, AuditOptions
 from rfbias.audits.source import TableSource
 from rfbias.audits.stages import STAGES, wanted_stages
 from rfbias.errors import InputError
+from rfbias.inference.sizes import tested_rows
 from rfbias.measures.needs import Cost
 from rfbias.storage.blocks import cover
 from rfbias.storage.files import write
@@ -25,6 +26,8 @@ _BAD_LUCK = 5
 """A variable near the threshold runs to the cap, so a job asks for more time than is typical."""
 _READING_SECONDS_PER_CELL = 1e-6
 _BYTES_PER_CELL, _BYTES_PER_ROW = 120, 800
+_MB_PER_TESTED_ROW = 0.025
+"""The tests hold a few copies of some hundred directions."""
 
 
 def plan_audit(config: AuditOptions) -> "AuditPlan":
@@ -88,9 +91,11 @@ class AuditPlan:
 
     def cost(self, stage: str, span: range) -> Cost:
         rows, cells = self.shape.rows, self.shape.rows * self.variables
+        tested = min(rows, tested_rows(self.variables)) * (stage == "questions")
         return Cost(
             _BAD_LUCK * self.seconds(stage, span) + _READING_SECONDS_PER_CELL * cells,
-            (_BYTES_PER_CELL * cells + _BYTES_PER_ROW * rows + self.variables**2 / 8) / 1e6,
+            (_BYTES_PER_CELL * cells + _BYTES_PER_ROW * rows + self.variables**2 / 8) / 1e6
+            + _MB_PER_TESTED_ROW * tested,
         )
 
     def stage_orders(self, stage: str, wanted_key: str) -> dict[str, Any]:
