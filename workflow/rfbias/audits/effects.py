@@ -47,9 +47,10 @@ class Effects:
         """A row for each outcome, view and range or level, with a 95% interval for its mean."""
         part, labels = parts_of(self._columns[name], self._values(name))
         counts, frames = np.bincount(part), []
+        indicators = np.eye(len(counts))[part]
         views = {OBSERVED: Projection.of(len(part)), GIVEN_OTHERS: self._given(self._others(name))}
         for view, projection in views.items():
-            left = projection.residuals(np.eye(len(counts))[part])
+            left = projection.residuals(indicators)
             weights = np.linalg.pinv(left, rcond=1e-6)
             weights -= counts @ weights / len(part)
             # Ranges that the others all but determine cannot be told apart given them.
@@ -58,9 +59,10 @@ class Effects:
                 unexplained = projection.residuals(y[:, None])[:, 0]
                 shifts = np.where(is_open, weights @ unexplained, np.nan)
                 errors = unexplained - left @ (weights @ unexplained)
-                sway = weights.T * errors[:, None] + (y - y.mean())[:, None] / len(y)
                 if view == OBSERVED:
-                    sway = np.eye(len(counts))[part] / counts * errors[:, None]
+                    sway = indicators / counts * errors[:, None]
+                else:
+                    sway = weights.T * errors[:, None] + (y - y.mean())[:, None] / len(y)
                 if self.data.groups is not None:
                     sway = sums_by(self.data.groups, sway)
                 mean, reach = y.mean() + shifts, _Z * np.sqrt((sway**2).sum(axis=0))

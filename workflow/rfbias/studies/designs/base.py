@@ -85,6 +85,15 @@ def uniform_codes(rng: np.random.Generator, levels: tuple[int, ...], rows: int) 
     return np.floor(values, out=values)
 
 
+def normal_and_factors_shape(rows: int, levels: tuple[int, ...]) -> Shape:
+    factors = of_one_kind(rows, "categorical", levels, 2)
+    return Shape(rows, ("numeric", *factors.kinds), (rows, *levels), 2)
+
+
+def normal_and_factors(rng: np.random.Generator, levels: tuple[int, ...], rows: int) -> Floats:
+    return np.vstack([rng.standard_normal(rows), uniform_codes(rng, levels, rows)])
+
+
 def coin(rng: np.random.Generator, probability: ArrayLike, rows: int) -> Floats:
     return (rng.random(rows) < np.asarray(probability)).astype(np.float64)
 

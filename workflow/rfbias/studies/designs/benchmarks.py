@@ -12,9 +12,10 @@ from rfbias.studies.designs.base import (
     coin,
     equicorrelated,
     logistic,
+    normal_and_factors,
+    normal_and_factors_shape,
     numbered,
     of_one_kind,
-    uniform_codes,
 )
 from rfbias.tables.dataset import MAX_VARIABLES
 
@@ -47,13 +48,11 @@ class Adler2022(Parameters):
     effect: float = Field(default=0, ge=0, le=0.5)
 
     def shape(self) -> Shape:
-        factors = of_one_kind(self.rows, "categorical", _ADLER_LEVELS, 2)
-        return Shape(self.rows, ("numeric", *factors.kinds), (self.rows, *factors.levels), 2)
+        return normal_and_factors_shape(self.rows, _ADLER_LEVELS)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """Adler and Painsky: the halves of X1's levels move P(y=1) to 0.5 +/- `effect`."""
-        normal = rng.standard_normal(self.rows)
-        values = np.vstack([normal, uniform_codes(rng, _ADLER_LEVELS, self.rows)])
+        values = normal_and_factors(rng, _ADLER_LEVELS, self.rows)
         target = coin(rng, 0.5 + self.effect * np.where(values[1] < 5, 1, -1), self.rows)
         return Draw(numbered("X", 5, 0), values, target, (np.arange(5) == 1) & (self.effect > 0))
 

@@ -15,6 +15,8 @@ from rfbias.studies.designs.base import (
     coin,
     equicorrelated,
     logistic,
+    normal_and_factors,
+    normal_and_factors_shape,
     numbered,
     of_one_kind,
     uniform_codes,
@@ -76,13 +78,11 @@ class Strobl2007(Parameters):
     effect: float = Field(default=0, ge=0, le=0.5)
 
     def shape(self) -> Shape:
-        factors = of_one_kind(self.rows, "categorical", _STROBL_LEVELS, 2)
-        return Shape(self.rows, ("numeric", *factors.kinds), (self.rows, *factors.levels), 2)
+        return normal_and_factors_shape(self.rows, _STROBL_LEVELS)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """A normal variable and four factors; the binary X2 moves P(y=1) to 0.5 +/- `effect`."""
-        normal = rng.standard_normal(self.rows)
-        values = np.vstack([normal, uniform_codes(rng, _STROBL_LEVELS, self.rows)])
+        values = normal_and_factors(rng, _STROBL_LEVELS, self.rows)
         target = coin(rng, 0.5 + self.effect * (2 * values[1] - 1), self.rows)
         relevant = np.array([False, self.effect > 0, False, False, False])
         return Draw(numbered("X", len(values)), values, target, relevant)
