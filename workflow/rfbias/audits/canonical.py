@@ -22,11 +22,13 @@ def canonical(dataset: Dataset) -> Dataset:
     # First appearance in the file would echo the target wherever a file is sorted by it.
     shuffled = stream(0, "levels").permutation(dataset.rows)
     values = dataset.values + 0.0
-    for column, kind in zip(values, dataset.kinds, strict=True):
+    contents = []
+    for column, codes, kind in zip(values, dataset.codes, dataset.kinds, strict=True):
         if kind == "categorical":
             column[:] = _by_first_appearance(column, shuffled)
-    # Ranks, not values: a date or a unit written another way must not move its column.
-    contents = [hashlib.sha256(dense(column).tobytes()).digest() for column in values]
+            codes = dense(column)
+        # Ranks, not values: a date or a unit written another way must not move its column.
+        contents.append(hashlib.sha256(codes.astype(np.int64).tobytes()).digest())
     order = sorted(
         range(len(values)), key=lambda i: (contents[i], dataset.kinds[i], dataset.names[i])
     )

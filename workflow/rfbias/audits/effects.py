@@ -5,8 +5,10 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from rfbias.audits.parts import parts_of
+from rfbias.inference.intervals import Z_95
 from rfbias.inference.residual.bases import make_basis
-from rfbias.inference.residual.projection import Projection, orthonormal, sums_by
+from rfbias.inference.residual.matrices import sums_by
+from rfbias.inference.residual.projection import Projection, orthonormal
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
 from rfbias.tables.table import Table
@@ -16,7 +18,6 @@ MOST_CLASSES = 5
 _MOST_CONTROLS = 30
 _MOSTLY_TREND = 0.5
 _YES = {"1", "true", "yes", "y"}
-_Z = 1.959964
 
 
 def outcomes(table: Table, data: Dataset) -> dict[str, np.ndarray]:
@@ -65,7 +66,7 @@ class Effects:
                     sway = weights.T * errors[:, None] + (y - y.mean())[:, None] / len(y)
                 if self.data.groups is not None:
                     sway = sums_by(self.data.groups, sway)
-                mean, reach = y.mean() + shifts, _Z * np.sqrt((sway**2).sum(axis=0))
+                mean, reach = y.mean() + shifts, Z_95 * np.sqrt((sway**2).sum(axis=0))
                 found = {"column": name, "values": labels, "rows": counts, "outcome": outcome}
                 found |= {"view": view, "mean": mean, "low": mean - reach, "high": mean + reach}
                 frames.append(pd.DataFrame(found))

@@ -33,7 +33,7 @@ def find_sets(inquiry: Inquiry, found: Found, together: dict[str, list[str]]) ->
     free[[position[name] for name in inquiry.as_given.adjusted]] = False
     linked = _links(inquiry)
     for first in range(inquiry.variables):
-        if not free[first]:
+        if not (free[first] and linked[first].any()):
             continue
         # Every member must overlap every other: a chain would join unrelated columns.
         member, candidates = first, free.copy()
@@ -64,16 +64,17 @@ def _links(inquiry: Inquiry) -> np.ndarray:
 
     independent_rows = dataset.rows if dataset.groups is None else dataset.groups.max() + 1
     by_chance = 2 * math.log(count**2 / CHANCE_OVERLAP) / independent_rows
-    threshold = np.clip(-math.expm1(-by_chance), SHARED_VARIANCE, NEAR_COPY)
+    threshold = min(max(-math.expm1(-by_chance), SHARED_VARIANCE), NEAR_COPY)
     linked = np.empty((count, math.ceil(count / 8)), np.uint8)
     for start in range(0, count, _BLOCK):
         block, later = slice(start, start + _BLOCK), slice(start, None)
-        shared = np.zeros((len(ranks[block]), count))
+        shared = np.zeros((len(ranks[block]), count), np.float32)
         shared[:, later] = (ranks[block] @ ranks[later].T) ** 2
         if categorical[later].any():
             by_levels = categorical[block, None] | categorical[later]
             shared[:, later][by_levels] = _shared_levels(bins[later], len(shared))[by_levels]
-        linked[block] = np.packbits(np.triu(shared >= threshold, start + 1), axis=1)
+        shared[:, block] = np.triu(shared[:, block], 1)
+        linked[block] = np.packbits(shared >= threshold, axis=1)
     return linked
 
 
@@ -102,7 +103,7 @@ def _levels_or_bins(inquiry: Inquiry, variable: int) -> np.ndarray:
 
 def _unit_ranks(codes: np.ndarray, missing: np.ndarray) -> np.ndarray:
     """Centred ranks of length 1, so that a dot product is Spearman's correlation."""
-    ranks = np.zeros(len(codes))
+    ranks = np.zeros(len(codes), np.float32)
     ranks[~missing] = mid_ranks(codes[~missing]) - 0.5
     return ranks / max(float(np.linalg.norm(ranks)), 1e-9)
 

@@ -4,7 +4,6 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from rfbias.audits.canonical import Found
 from rfbias.audits.inquiry import Inquiry
@@ -13,6 +12,7 @@ from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate, mean_interval
 from rfbias.measures.out_of_bag import out_of_bag_predictions
 from rfbias.streams import stream
+from rfbias.tables.ranks import dense, mid_ranks
 from rfbias.tables.series import Series
 
 BASELINE_TREES, SINGLE_COLUMN_TREES = 200, 60
@@ -49,9 +49,11 @@ def area_under_curve(
         return Estimate()
     areas, sway = [], np.zeros(len(units))
     for is_own, guess in zip(truth[: classes if classes > 2 else 1], predicted, strict=False):
-        ranks = rankdata(guess)
+        codes = dense(guess)
+        ranks = mid_ranks(codes) * len(codes)
         above, below = (
-            (ranks[rows] - rankdata(guess[rows])) / (~rows).sum() for rows in (is_own, ~is_own)
+            (ranks[rows] - mid_ranks(codes[rows]) * rows.sum()) / (~rows).sum()
+            for rows in (is_own, ~is_own)
         )
         areas.append(above.mean())
         sway[is_own] += (above - above.mean()) / len(above)
@@ -113,7 +115,7 @@ class _Predictor:
             return predicted
         ranks = np.empty_like(predicted)
         for rows in (self.halves == half for half in np.unique(self.halves)):
-            ranks[:, rows] = (rankdata(predicted[:, rows], axis=1) - 0.5) / rows.sum()
+            ranks[:, rows] = [mid_ranks(dense(each)) for each in predicted[:, rows]]
         return ranks
 
     def skill(self, predicted: np.ndarray) -> Estimate:

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
-from scipy.stats import false_discovery_control
 
 from rfbias.audits.canonical import Found, members_by_leader
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.testing import IF_INDEPENDENT
+from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.residual.quadratic import combined
 from rfbias.inference.residual.questions import STAND_INS
 from rfbias.phrases import listed
@@ -143,7 +143,7 @@ def _adjusted(p_values: np.ndarray, unit: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's, over the units that were tested."""
     tested = np.flatnonzero((unit == np.arange(len(unit))) & ~np.isnan(p_values))
     adjusted = np.full(len(unit), np.nan)
-    adjusted[tested] = false_discovery_control(p_values[tested]) if len(tested) else []
+    adjusted[tested] = adjusted_for_fdr(p_values[tested])
     return adjusted[unit]
 
 

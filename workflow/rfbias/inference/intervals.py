@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 CONFIDENCE = 0.95
+Z_95 = float(ndtri((1 + CONFIDENCE) / 2))
 
 
 class Estimate(NamedTuple):
@@ -41,8 +42,7 @@ def share_interval(hits: np.ndarray, trials: np.ndarray) -> Estimate:
     if seeds == 0:
         return Estimate()
     share = hits.sum() / total
-    z = ndtri((1 + CONFIDENCE) / 2)
-    size = seeds
+    z, size = Z_95, seeds
     if seeds > 1 and 0 < share < 1:
         variance = seeds * np.var(hits - share * trials, ddof=1) / total**2
         variance *= (_t_quantile(seeds, CONFIDENCE) / z) ** 2

@@ -21,6 +21,8 @@ NULL_TREE_SHARE = 0.125
 SMOOTH_TREES_PER_TREE = 2
 """They cost a fraction of a deep tree, and each sees few rows."""
 TREES_PER_VARIABLE = 4
+MOST_CANDIDATES = 12
+"""The trees grow with the columns already, so the work at a node must not."""
 BEYOND_NOISE = 10
 CHI_SQUARE_KNEE = 1.35
 """A standardised chi-square u on one degree has the tail of a normal at sqrt(1.35 u)."""
@@ -85,7 +87,7 @@ def smooth_forest(dataset: Dataset, columns: int, trees: int, sample: float) -> 
     )
     return ForestSettings(
         trees=trees,
-        mtry=max(round(columns**0.5 / 2), 1),
+        mtry=min(max(round(columns**0.5 / 2), 1), MOST_CANDIDATES),
         node_size=max(int(min(dataset.rows**0.5 / (2 * sample), fraction * dataset.rows / 2)), 1),
         replace=False,
         sample_fraction=fraction,

@@ -1,6 +1,7 @@
 """The in-memory data set that simulations and users' tables both become."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -55,9 +56,14 @@ class Dataset:
     def rows(self) -> int:
         return len(self.target.values)
 
+    @cached_property
+    def codes(self) -> NDArray[np.int32]:
+        """The dense ranks of each variable's values."""
+        return np.array([dense(values).astype(np.int32) for values in self.values])
+
     @property
     def shape(self) -> "Shape":
-        levels = tuple(len(np.unique(column)) for column in self.values)
+        levels = tuple((self.codes.max(axis=1) + 1).tolist())
         return Shape(self.rows, self.kinds, levels, self.target.classes)
 
 

@@ -10,7 +10,12 @@ def mid_ranks(codes: np.ndarray) -> np.ndarray:
 
 
 def dense(values: np.ndarray) -> np.ndarray:
-    return np.unique(values, return_inverse=True)[1]
+    """Codes 0, 1, ... in the values' order. NaN is one value, the last."""
+    order = values.argsort()
+    ordered, codes = values[order], np.zeros_like(order)
+    before = ordered[:-1]
+    codes[order[1:]] = ((before != ordered[1:]) & (before == before)).cumsum()
+    return codes
 
 
 def binned(codes: np.ndarray, has_missing: bool, most: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """How much rows of one cluster resemble each other. That harms a test only if both sides do."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -7,7 +8,8 @@ from itertools import islice
 import numpy as np
 from scipy.special import fdtrc, ndtri
 
-from rfbias.inference.residual.projection import Projection, of_length_one
+from rfbias.inference.residual.matrices import of_length_one
+from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.quadratic import indicators
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense, mid_ranks
@@ -26,8 +28,8 @@ class Scores:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Scores":
-        outputs = list(islice(dataset.target.outputs(), 8))
-        return cls(_ranks(outputs), _ranks(dataset.values))
+        outputs = islice(dataset.target.outputs(), 8)
+        return cls(_ranks(map(dense, outputs)), _ranks(dataset.codes))
 
     @cached_property
     def beyond_target(self) -> np.ndarray:
@@ -99,5 +101,5 @@ def inflation(columns: Clustering, share_of_target: float) -> np.ndarray:
     return np.where(misled(columns, share_of_target), np.inf, 1 + rise)
 
 
-def _ranks(columns: list[np.ndarray] | np.ndarray) -> np.ndarray:
-    return of_length_one(np.array([mid_ranks(dense(column)) for column in columns]).T)
+def _ranks(codes: Iterable[np.ndarray]) -> np.ndarray:
+    return of_length_one(np.array(list(map(mid_ranks, codes))).T)

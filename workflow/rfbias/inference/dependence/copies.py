@@ -13,10 +13,10 @@ _FEWEST_DISTINCT = 20
 
 def find_copies(dataset: Dataset) -> np.ndarray | None:
     """A code for each row that its copies share."""
-    every = map(dense, (*dataset.values, dataset.target.values))
+    every = [*dataset.codes, dense(dataset.target.values)]
     # A column that differs in every row, such as a row number, may have been added after copying.
     columns = [codes for codes in every if codes.max() + 1 < dataset.rows]
-    if dense(dataset.target.values).max() + 1 == dataset.rows or len(columns) < 2:
+    if every[-1].max() + 1 == dataset.rows or len(columns) < 2:
         return None
     words = stream(0, "copies").integers(2**63, size=(len(columns), 1), dtype=np.uint64)
     hashes = [

@@ -49,7 +49,8 @@ def find_series(dataset: Dataset, scores: Scores) -> Serial | None:
     target = dataset.target.values if dataset.target.times is None else dataset.target.times[0]
     columns = [*zip(dataset.values, dataset.kinds, strict=True)]
     *keys, by_target = _sort_keys(
-        [*columns, (target, "categorical" if dataset.target.has_classes else "numeric")]
+        [*columns, (target, "categorical" if dataset.target.has_classes else "numeric")],
+        [*dataset.codes, dense(target)],
     )
     if by_target:
         return None
@@ -83,9 +84,8 @@ def _serial(date: str, place: np.ndarray, scores: Scores, *explained: np.ndarray
     return Serial(date, place, affected, np.max([inflation(*each) for each in found], axis=0))
 
 
-def _sort_keys(columns: list[tuple[np.ndarray, str]]) -> np.ndarray:
+def _sort_keys(columns: list[tuple[np.ndarray, str]], codes: list[np.ndarray]) -> np.ndarray:
     """Which columns the file is sorted by, first or within the first."""
-    codes = [dense(values) for values, _ in columns]
     runs = np.array([np.count_nonzero(np.diff(each)) + 1 for each in codes])
     levels = np.array([each.max() + 1 for each in codes])
     has_levels = np.array([kind == "categorical" for _, kind in columns]) | (levels <= _FEW_VALUES)

@@ -15,7 +15,6 @@ from rfbias.inference.dependence.clustering import (
 )
 from rfbias.inference.residual.bases import make_basis
 from rfbias.tables.dataset import Dataset
-from rfbias.tables.ranks import dense
 
 SUBJECT_NAME = re.compile(
     r"(?i:(^|[\W_])id($|[\W_])|subj|patient|participant|person$|individual|animal|donor)|[a-z]I[Dd]$"
@@ -39,9 +38,7 @@ class Subjects:
 def find_subjects(dataset: Dataset, scores: Scores) -> Subjects | None:
     plausible = [
         (bool(SUBJECT_NAME.search(name)), variable, codes)
-        for variable, (name, codes) in enumerate(
-            zip(dataset.names, map(dense, dataset.values), strict=True)
-        )
+        for variable, (name, codes) in enumerate(zip(dataset.names, dataset.codes, strict=True))
         if _could_be_subjects(np.bincount(codes), bool(SUBJECT_NAME.search(name)))
     ]
     candidates = []
@@ -81,10 +78,6 @@ def _judged(
         return None
     affected = touched(own, share) | fixed | ~others
     if not is_unit:
-        same = [
-            j
-            for j in np.flatnonzero(fixed).tolist()
-            if dense(dataset.values[j]).max() == codes.max()
-        ]
+        same = [j for j in np.flatnonzero(fixed).tolist() if dataset.codes[j].max() == codes.max()]
         affected[[j for j in (variable, *same) if dataset.kinds[j] == "categorical"]] = False
-    return Subjects(variable, codes, affected, is_named + fixed.sum() + share)
+    return Subjects(variable, codes.astype(np.int64), affected, is_named + fixed.sum() + share)

@@ -11,10 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from rfbias.inference.intervals import Estimate
+from rfbias.inference.intervals import Z_95, Estimate
 from rfbias.inference.residual.bases import curves, details
-from rfbias.inference.residual.layout import Layout, products
-from rfbias.inference.residual.projection import Projection, of_length_one, orthonormal
+from rfbias.inference.residual.layout import Layout
+from rfbias.inference.residual.matrices import (
+    products,
+    side_by_side,
+    squares_by_column,
+    weighted_sums,
+)
+from rfbias.inference.residual.projection import orthonormal
 from rfbias.inference.residual.quadratic import Residuals, combined, indicators
 from rfbias.inference.residual.target_model import Search, TargetModel
 
@@ -28,7 +34,6 @@ _MOST_SHAPES = 64
 _MOST_PARTNERS = 40
 _MOST_NEIGHBOUR_DIRECTIONS, _ROWS_PER_NEIGHBOUR_DIRECTION = 120, 8
 _CLOSE = 0.1
-_Z = 1.959964
 
 
 @dataclass(frozen=True)
@@ -45,10 +50,10 @@ def addition(search: Search, members: list[int], neighbours: dict[int, float]) -
     if model is not search.best:
         model = search.completed(model, barred=members)
     bases = [layout.bases[member] for member in members]
-    whole = _leading(np.hstack(list(map(layout.tested, members))), len(members) > 1)
-    projection = _controls(layout, model, members, neighbours, whole)
-    residuals, left = model.residuals(projection), projection.residuals(whole)
-    kept = (left**2).sum(axis=0) / np.maximum((whole**2).sum(axis=0), 1e-12)
+    whole = _leading(side_by_side(*map(layout.tested, members)), len(members) > 1)
+    residuals = _beyond_controls(layout, model, members, neighbours, whole)
+    left = residuals.projection.residuals(whole)
+    kept = squares_by_column(left) / np.maximum(squares_by_column(whole), 1e-12)
     shapes = left[:, kept > DETERMINED]
 
     has_trend = len(members) > 1 or bases[0].has_trend
@@ -62,14 +67,14 @@ def addition(search: Search, members: list[int], neighbours: dict[int, float]) -
     if shapes.size:
         parts.append((residuals.p_value(shapes), SHAPE if has_trend else TREND + SHAPE))
     directions = [shapes]
-    for p_value, weight, columns in _interactions(search, model, members, projection, residuals):
+    for p_value, weight, columns in _interactions(search, model, members, residuals):
         parts.append((p_value, weight))
         if p_value < 0.05 * weight:
             directions.append(columns)
     p_value = combined([p for p, _ in parts], [weight for _, weight in parts])
 
     factors = [basis.codes for basis in bases if basis.codes is not None]
-    share = _share(layout, residuals, np.hstack(directions), factors, p_value)
+    share = _share(layout, residuals, side_by_side(*directions), factors, p_value)
     explained = 1 - (kept[:1] if has_trend else kept).mean() if len(kept) else 0
     if explained > STOOD_IN:
         return Addition(p_value, share, _stand_ins(neighbours))
@@ -95,18 +100,18 @@ def _leading(shapes: np.ndarray, is_set: bool) -> np.ndarray:
     """A set's principal components, which keep their lengths."""
     if not is_set or not shapes.any():
         return shapes
-    axes, lengths, _ = np.linalg.svd(shapes, full_matrices=False)
-    kept = min(_MOST_SHAPES, np.count_nonzero(lengths > 1e-4))
-    return axes[:, :kept] * lengths[:kept] / lengths[0]
+    squares, turn = np.linalg.eigh(shapes.T @ shapes)
+    kept = np.flatnonzero(squares > 1e-8)[::-1][:_MOST_SHAPES]
+    return weighted_sums(shapes, turn[:, kept] / np.sqrt(squares[-1]))
 
 
-def _controls(
+def _beyond_controls(
     layout: Layout,
     model: TargetModel,
     members: list[int],
     neighbours: dict[int, float],
     own: np.ndarray,
-) -> Projection:
+) -> Residuals:
     bases = [layout.bases[variable] for variable in neighbours]
     wanted = [basis.straight for basis in bases] + [basis.control for basis in bases]
     wanted[:0] = [bases[0].control] if bases else []
@@ -122,30 +127,28 @@ def _controls(
             chosen.append(block)
             room -= block.shape[1]
     projection = model.projection.extended(*chosen)
-    # A curved link, or a square of the variable, makes products of what is in the fits.
-    fitted = [model.index[:, :3]] * (len(model.variables) + len(layout.given) > 1)
     if len(neighbours) > 1 and own.size:
-        fitted.append(own[:, :1] - projection.residuals(own[:, :1]))
-    return projection.extended(*(curves(of_length_one(index)) for index in fitted))
+        # A square of the variable makes products of the neighbours.
+        fitted = own[:, :1] - projection.residuals(own[:, :1])
+        return model.residuals(projection.extended(*model.bends, curves(fitted)))
+    if projection is model.projection:
+        return model.beyond_bends
+    return model.residuals(projection.extended(*model.bends))
 
 
 def _interactions(
-    search: Search,
-    model: TargetModel,
-    members: list[int],
-    projection: Projection,
-    residuals: Residuals,
+    search: Search, model: TargetModel, members: list[int], residuals: Residuals
 ) -> list[tuple[float, float, np.ndarray]]:
     """With the one best partner, and with all that the model holds: p-value, weight, columns."""
-    bases = search.layout.bases
-    own = _leading(np.hstack([bases[member].paired for member in members]), len(members) > 1)
+    bases, projection = search.layout.bases, residuals.projection
+    own = _leading(side_by_side(*(bases[member].paired for member in members)), len(members) > 1)
     own = projection.residuals(own[:, :2] if len(members) > 1 else own)
-    own = own[:, (own**2).sum(axis=0) > DETERMINED]
+    own = own[:, squares_by_column(own) > DETERMINED]
     if not own.size or not search.partners:
         return []
 
     def tested(partners: list[int]) -> tuple[float, np.ndarray]:
-        theirs = np.hstack([bases[partner].paired for partner in partners])
+        theirs = side_by_side(*(bases[partner].paired for partner in partners))
         columns = projection.residuals(products(own, theirs[:, : 4 * _MOST_SHAPES // own.shape[1]]))
         return residuals.p_value(columns), columns
 
@@ -155,7 +158,7 @@ def _interactions(
     found = []
     if nominated := [partner for partner in dict.fromkeys(nominated) if partner not in members]:
         p_value, columns = min((tested([one]) for one in nominated[:5]), key=lambda one: one[0])
-        tries = len(search.paired.variables) - 1
+        tries = len(search.paired) - 1
         found.append((-np.expm1(tries * np.log1p(-min(p_value, 0.999))), ONE_PARTNER, columns))
     held = [v for v in (*search.layout.given, *model.variables) if bases[v].paired.size]
     if held:
@@ -170,30 +173,30 @@ def _share(
     """The squared error that the shapes remove beyond chance. The interval follows the test."""
     target = layout.target
     count = target.classes if target.classes > 2 else 1
-    whole = (layout.outputs[:, :count] ** 2).sum() / (2 if target.classes == 2 else 1)
+    whole = layout.error_without_information
     axes, parts = orthonormal(shapes), []
     for output in range(count):
         moved = _as_moves(axes, residuals.variances[:, output]) if target.has_classes else axes
         parts += [residuals.squares(each, output) for each in (moved, *map(indicators, factors))]
     freedom = axes.shape[1] + sum(codes.max() for codes in factors)
-    removed, by_chance = np.sum(parts, axis=0) / whole
+    removed, by_chance = (sum(each) / whole for each in zip(*parts, strict=True))
     noise, z = by_chance / max(freedom, 1), -ndtri(p / 2)
-    value = max(0.0, removed - by_chance, noise * (z**2 - 1) * (z > _Z) / 2)
-    high = (np.sqrt(value) + _Z * np.sqrt(noise)) ** 2 + _Z * noise * np.sqrt(
+    value = max(0.0, removed - by_chance, noise * (z**2 - 1) * (z > Z_95) / 2)
+    high = (np.sqrt(value) + Z_95 * np.sqrt(noise)) ** 2 + Z_95 * noise * np.sqrt(
         2 * max(freedom - 1, 0)
     )
     low = 0.0
-    if z > _Z:
-        low, high = value * (1 - _Z / z) ** 2, max(high, value * (1 + _Z / z) ** 2)
-    left = (residuals.values[:, :count] ** 2).sum() / whole
-    return Estimate(*np.minimum([value, low, high], min(left, 1)).tolist())
+    if z > Z_95:
+        low, high = value * (1 - Z_95 / z) ** 2, max(high, value * (1 + Z_95 / z) ** 2)
+    left = squares_by_column(residuals.values[:, :count]).sum() / whole
+    return Estimate(*(float(min(each, left, 1)) for each in (value, low, high)))
 
 
 def _as_moves(axes: np.ndarray, variances: np.ndarray) -> np.ndarray:
     """One Newton step along the axes moves each row's probability in proportion to its variance."""
     weighted = axes * (variances + 0.05 * variances.mean() + 1e-12)[:, None]
-    triangle = np.asarray(np.linalg.qr(weighted, mode="r"))
-    return axes @ np.linalg.solve(axes.T @ weighted, triangle.T)
+    triangle = np.linalg.cholesky(weighted.T @ weighted)
+    return weighted_sums(axes, np.linalg.solve(axes.T @ weighted, triangle))
 
 
 def _stand_ins(neighbours: dict[int, float]) -> tuple[int, ...]:

@@ -1,12 +1,14 @@
 """Each variable as a few orthonormal columns, which stand for the shapes its effect may take."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import ndtr, ndtri
 
-from rfbias.inference.residual.projection import Projection, of_length_one
+from rfbias.inference.residual.matrices import of_length_one, side_by_side
+from rfbias.inference.residual.projection import Projection
 from rfbias.tables.dataset import Kind
 from rfbias.tables.ranks import dense, mid_ranks
 
@@ -14,6 +16,7 @@ MOST_LEVELS = 64
 ROWS_PER_LEVEL = 10
 MOST_PAIRED_LEVELS = 12
 _MOST_KNOTS, _ROWS_IN_TAIL, _MOST_STEPS = 24, 8, 2
+_LEAST_NEW = 1e-6
 _WIDEST_PAIRED = 4
 """In standard deviations: a product of two outliers would be all that a pair is."""
 
@@ -40,8 +43,9 @@ class Basis:
         return self.straight.size > 0
 
 
-def make_basis(values: np.ndarray, kind: Kind) -> Basis:
-    rows, codes = len(values), dense(values)
+def make_basis(values: np.ndarray, kind: Kind, codes: np.ndarray | None = None) -> Basis:
+    """`codes` are the values' dense ranks, if they are at hand."""
+    rows, codes = len(values), dense(values) if codes is None else codes.astype(np.intp)
     levels, nothing = codes.max() + 1, np.empty((len(values), 0))
     present = ~np.isnan(values)
     if levels == 1:
@@ -51,27 +55,43 @@ def make_basis(values: np.ndarray, kind: Kind) -> Basis:
             return Basis(nothing, 0, nothing, nothing, codes)
         roots = np.sqrt(np.bincount(codes))
         contrasts = np.linalg.qr(roots[:, None], mode="complete")[0][:, 1:]
-        shapes = (contrasts / roots[:, None])[codes]
+        shapes = (contrasts.T / roots).take(codes, axis=1).T
         return Basis(
             shapes, levels - 1, nothing, shapes if levels <= MOST_PAIRED_LEVELS else nothing
         )
 
-    ranks, degree = mid_ranks(codes[present]), round(1.2 * rows**0.2)
-    scaled = values[present] / np.abs(values[present]).max()
-    polynomials = legvander(2 * ranks - 1, max(degree, 2))
-    shapes = np.column_stack([ndtri(ranks), polynomials[:, 2:], polynomials[:, 1], scaled])
-    shapes = of_length_one(shapes)
-    axes, triangle = np.linalg.qr(shapes[:, : codes[present].max()])
-    axes = axes[:, np.abs(triangle.diagonal()) > 1e-6]
-    width = min(axes.shape[1], polynomials.shape[1] - 1)
-    columns = np.zeros((rows, axes.shape[1] + 1))
-    columns[present] = np.column_stack([axes, shapes[:, -1]])
-    control, straight = columns[:, :-1], columns[:, -1:]
+    counts = np.bincount(codes)[: levels - (not present.all())]
+    smooth, width = _shapes_of_ranks(counts.tobytes(), round(1.2 * rows**0.2))
+    ranked, straight = smooth.take(codes, axis=1).T, np.zeros((rows, 1))
+    straight[present] = of_length_one(values[present, None] / np.abs(values[present]).max())
+    # What the ranks' shapes leave of the values themselves is one more.
+    left = straight - ranked @ (ranked.T @ straight)
+    shapes = [ranked[:, :width], ranked[:, width:]]
+    if (length := np.linalg.norm(left)) > _LEAST_NEW:
+        shapes.append(left / length)
     if not present.all():
-        control = np.insert(control, width, of_length_one(1.0 * present[:, None])[:, 0], axis=1)
+        shapes.insert(1, of_length_one(1.0 * present[:, None]))
         width += 1
     reach = _WIDEST_PAIRED / np.sqrt(rows)
-    return Basis(control, width, straight, of_length_one(straight.clip(-reach, reach)))
+    paired = of_length_one(straight.clip(-reach, reach))
+    return Basis(side_by_side(*shapes), width, straight, paired)
+
+
+@lru_cache(maxsize=2)
+def _shapes_of_ranks(counts_as_bytes: bytes, degree: int) -> tuple[np.ndarray, int]:
+    """Orthonormal shapes by codes, 0 for a missing value, and how many are tested.
+
+    All the columns without ties share them.
+    """
+    counts = np.frombuffer(counts_as_bytes, np.intp)
+    ranks, roots = (counts.cumsum() - counts / 2) / counts.sum(), np.sqrt(counts)[:, None]
+    polynomials = legvander(2 * ranks - 1, max(degree, 2))
+    shapes = np.column_stack([ndtri(ranks), polynomials[:, 2:], polynomials[:, 1]])
+    shapes = (shapes - counts @ shapes / counts.sum())[:, : len(counts) - 1] * roots
+    axes, triangle = np.linalg.qr(shapes)
+    axes = axes[:, np.abs(triangle.diagonal()) > _LEAST_NEW * np.linalg.norm(shapes, axis=0)]
+    width = min(axes.shape[1], polynomials.shape[1] - 1)
+    return np.ascontiguousarray(np.pad((axes / roots).T, [(0, 0), (0, 1)])), width
 
 
 def details(basis: Basis, follower: np.ndarray) -> np.ndarray:
@@ -99,5 +119,5 @@ def details(basis: Basis, follower: np.ndarray) -> np.ndarray:
 
 def curves(index: np.ndarray) -> np.ndarray:
     """Smooth functions of each column, which is a fitted value."""
-    ranks = np.argsort(np.argsort(index.round(12), axis=0, kind="stable"), axis=0) / len(index)
-    return of_length_one(legvander(2 * ranks - 1, 3)[..., 1:].reshape(len(index), -1))
+    x = np.array([2 * mid_ranks(dense(column)) - 1 for column in of_length_one(index).round(12).T])
+    return of_length_one(np.concatenate([x, x * x, x * x * x]).T)

@@ -8,7 +8,8 @@ from itertools import combinations
 import numpy as np
 
 from rfbias.inference.residual.bases import Basis, details, make_basis
-from rfbias.inference.residual.projection import Projection, of_length_one
+from rfbias.inference.residual.matrices import of_length_one, products
+from rfbias.inference.residual.projection import Projection
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.series import Series
 from rfbias.tables.target import Target
@@ -32,7 +33,7 @@ class Layout:
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Layout":
-        bases = list(map(make_basis, dataset.values, dataset.kinds))
+        bases = list(map(make_basis, dataset.values, dataset.kinds, dataset.codes))
         given = [dataset.names.index(name) for name in dataset.adjusted]
         return cls(dataset.target.near_unit_scale(), bases, sorted(given))
 
@@ -47,7 +48,13 @@ class Layout:
 
     @cached_property
     def outputs(self) -> np.ndarray:
-        return np.column_stack(list(self.target.outputs()))
+        return np.array(list(self.target.outputs())).T
+
+    @cached_property
+    def error_without_information(self) -> float:
+        """Squared, and summed over the rows and the classes; of two classes, over one."""
+        classes = self.target.classes
+        return (self.outputs[:, : classes or 1] ** 2).sum() / (2 if classes == 2 else 1)
 
     def tested(self, variable: int) -> np.ndarray:
         """Its shapes, each of length 1. In a series, what is new in them."""
@@ -97,9 +104,3 @@ class Layout:
                 *map(self.history, self.given),
             ]
         return fixed
-
-
-def products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Of every column with every other. Independent columns of length 1 give about length 1."""
-    rows = len(first)
-    return (first[:, :, None] * second[:, None, :]).reshape(rows, -1) * np.sqrt(rows)

@@ -1,41 +1,38 @@
 """Fit the target on given directions: least squares, logistic, or Cox's model for times."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import minimize
 
+from rfbias.inference.residual.matrices import weighted_sums
+from rfbias.inference.residual.projection import Projection
 from rfbias.tables.target import Target, cumulative_hazard
 
-Fit = tuple[float, np.ndarray, np.ndarray]
-"""The loss, the residuals (its slope, negated) and their variances."""
+Likelihood = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
+"""From an index to the loss, the residuals (its slope, negated) and their variances."""
 
 _PRIOR_VARIANCE = 10
 """Of a log odds ratio per standard deviation. It keeps classes that separate from diverging."""
+_LEAST_VARIANCE = 1e-4
+_CLOSE_ENOUGH = 0.005
+"""In standard errors of a slope."""
 
 
-def fit(target: Target, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The fitted index, the residuals and their variances, each rows by outputs."""
-    rows = len(axes)
+def fit(
+    target: Target, projection: Projection, guess: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The index, the residuals and their variances, each rows by outputs. A `guess` saves steps."""
+    rows = len(target.values)
     if target.kind == "numbers":
         values = (target.values - target.values.mean())[:, None]
-        index = axes @ (axes.T @ values)
-        return index, values - index, np.ones((rows, 1))
+        residuals = replace(projection, factors=()).residuals(values)
+        return values - residuals, residuals, np.ones((rows, 1))
 
     likelihood = _logistic(target) if target.has_classes else _cox(target)
     outputs = target.classes if target.classes > 2 else 1
-    directions = np.column_stack([np.ones(rows), axes * np.sqrt(rows)])
-    precision = np.r_[1e-6, np.full(axes.shape[1], 1 / _PRIOR_VARIANCE)][:, None]
-
-    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-        slopes = flat.reshape(-1, outputs)
-        loss, residuals, _ = likelihood(directions @ slopes)
-        gradient = precision * slopes - directions.T @ residuals
-        return (loss + (precision * slopes**2).sum() / 2) / rows, gradient.ravel() / rows
-
-    start, limits = np.zeros(directions.shape[1] * outputs), {"maxiter": 100, "ftol": 1e-3 / rows}
-    best = minimize(objective, start, jac=True, method="L-BFGS-B", options=limits)
-    index = directions @ best.x.reshape(-1, outputs)
+    index = np.zeros((rows, outputs)) if guess is None else guess
+    index = _best_index(likelihood, projection.joined().blocks[0], index)
     _, residuals, variances = likelihood(index)
     if target.kind == "grades":
         trend = target.trend()
@@ -46,11 +43,40 @@ def fit(target: Target, axes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nd
     return index, residuals, variances
 
 
-def _logistic(target: Target) -> Callable[[np.ndarray], Fit]:
-    is_binary = target.classes == 2
-    truth = target.values[:, None] if is_binary else np.eye(target.classes)[target.labels]
+def _best_index(likelihood: Likelihood, axes: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """L-BFGS, in coordinates in which the loss near the guess curves alike in all directions."""
+    # Imported late, as a target of numbers does without it.
+    from scipy.optimize import minimize
 
-    def likelihood(index: np.ndarray) -> Fit:
+    rows, outputs = guess.shape
+    precision = np.r_[1e-6, np.full(axes.shape[1] - 1, 1 / _PRIOR_VARIANCE)][:, None] / rows
+    start = axes.T @ guess
+    variances = likelihood(weighted_sums(axes, start))[2] + _LEAST_VARIANCE
+    weighted = np.multiply(axes, np.sqrt(variances.mean(axis=1, keepdims=True)), dtype=np.float32)
+    curvature = weighted.T @ weighted + np.diag(precision[:, 0])
+    whitening = np.linalg.inv(np.linalg.cholesky(curvature)).T
+    scales = np.sqrt(variances.mean() / variances.mean(axis=0))
+
+    def slopes_at(flat: np.ndarray) -> np.ndarray:
+        return start + whitening @ flat.reshape(-1, outputs) * scales
+
+    def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+        slopes = slopes_at(flat)
+        loss, residuals, _ = likelihood(weighted_sums(axes, slopes))
+        gradient = whitening.T @ (precision * slopes - axes.T @ residuals) * scales
+        return loss + (precision * slopes**2).sum() / 2, gradient.ravel()
+
+    limits = {"maxiter": 100, "ftol": 1e-3 / rows, "gtol": _CLOSE_ENOUGH}
+    best = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=limits)
+    return weighted_sums(axes, slopes_at(best.x))
+
+
+def _logistic(target: Target) -> Likelihood:
+    is_binary = target.classes == 2
+    truth = target.values[:, None] if is_binary else np.eye(target.classes)[:, target.labels].T
+    truth = np.asfortranarray(truth)
+
+    def likelihood(index: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         index = index.clip(-200, 200)
         odds = np.exp(index)
         total = odds.sum(axis=1, keepdims=True) + is_binary
@@ -60,12 +86,12 @@ def _logistic(target: Target) -> Callable[[np.ndarray], Fit]:
     return likelihood
 
 
-def _cox(target: Target) -> Callable[[np.ndarray], Fit]:
+def _cox(target: Target) -> Likelihood:
     """Breslow's partial likelihood. The residuals are the martingale ones."""
     assert target.times is not None
     moments, events = np.unique(target.times[0], return_inverse=True)[1], target.times[1]
 
-    def likelihood(index: np.ndarray) -> Fit:
+    def likelihood(index: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         risk = np.exp(index[:, 0].clip(-200, 200))
         hazard, at_risk = cumulative_hazard(moments, events, risk)
         expected = (risk * hazard)[:, None]

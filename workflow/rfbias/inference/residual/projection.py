@@ -1,62 +1,59 @@
 """Take out of columns whatever some controls explain by least squares."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rfbias.inference.residual.matrices import side_by_side, squares_by_row, sums_by, weighted_sums
+
 _NEGLIGIBLE = 1e-9
 _SWEEPS = 8
+_CELLS_WORTH_SHARING = 300_000
 
 
 @dataclass(frozen=True)
 class Projection:
-    axes: np.ndarray
-    """Rows by orthonormal directions."""
+    blocks: tuple[np.ndarray, ...]
+    """Rows by orthonormal directions, the constant first. Extensions share a large first one."""
     factors: tuple[np.ndarray, ...]
     """Codes whose levels' means are taken out too, without writing out their indicators."""
+    leverage: np.ndarray
+    """The share of each row's own noise that the fit takes away."""
 
     @classmethod
     def of(cls, rows: int, *factors: np.ndarray) -> "Projection":
-        return cls(np.empty((rows, 0)), factors)
+        leverage = sum(1 / np.bincount(codes)[codes] for codes in factors or [np.zeros(rows, int)])
+        return cls((np.full((rows, 1), rows**-0.5),), factors, leverage)
+
+    @property
+    def directions(self) -> int:
+        """Beside the constant."""
+        return sum(block.shape[1] for block in self.blocks) - 1
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
-        values = values - values.mean(axis=0)
         for codes in self.factors * (1 if len(self.factors) == 1 else _SWEEPS):
-            values -= (sums_by(codes, values) / np.bincount(codes)[:, None])[codes]
-        return values - self.axes @ (self.axes.T @ values)
+            values = values - (sums_by(codes, values) / np.bincount(codes)[:, None])[codes]
+        for axes in self.blocks:
+            fitted = weighted_sums(axes, axes.T @ values)
+            values = np.subtract(values, fitted, out=fitted)
+        return values
 
     def extended(self, *controls: np.ndarray) -> "Projection":
         """Controls are of length 1 or less, so that what little is left of one can be dropped."""
-        if not controls:
+        if not any(control.size for control in controls):
             return self
-        new = orthonormal(self.residuals(np.hstack(controls)))
-        return Projection(np.hstack([self.axes, new]), self.factors)
+        new = orthonormal(self.residuals(side_by_side(*controls)))
+        shared = int(self.blocks[0].size > _CELLS_WORTH_SHARING)
+        blocks = (*self.blocks[:shared], side_by_side(*self.blocks[shared:], new))
+        return Projection(blocks, self.factors, self.leverage + squares_by_row(new))
 
-    @cached_property
-    def leverage(self) -> np.ndarray:
-        """The share of each row's own noise that the fit takes away."""
-        of_levels = sum(1 / np.bincount(codes)[codes] for codes in self.factors)
-        return np.einsum("ij,ij->i", self.axes, self.axes) + (
-            of_levels if self.factors else 1 / len(self.axes)
-        )
+    def joined(self) -> "Projection":
+        """In one block, for a projection that is used and extended many times."""
+        return replace(self, blocks=(side_by_side(*self.blocks),)) if self.blocks[1:] else self
 
 
 def orthonormal(columns: np.ndarray) -> np.ndarray:
     """Directions that span the columns, the longest first."""
     lengths, turn = np.linalg.eigh(columns.T @ columns)
-    kept = np.flatnonzero(lengths > _NEGLIGIBLE)[::-1]
-    return columns @ (turn[:, kept] / np.sqrt(lengths[kept]))
-
-
-def of_length_one(columns: np.ndarray) -> np.ndarray:
-    centred = columns - columns.mean(axis=0)
-    return centred / np.maximum(np.sqrt(np.einsum("ij,ij->j", centred, centred)), 1e-150)
-
-
-def sums_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Levels by columns."""
-    sums = np.empty((codes.max() + 1, values.shape[1]))
-    for index, column in enumerate(values.T):
-        sums[:, index] = np.bincount(codes, column)
-    return sums
+    kept = slice(lengths.searchsorted(_NEGLIGIBLE), None)
+    return weighted_sums(columns, (turn[:, kept] / np.sqrt(lengths[kept]))[:, ::-1].copy())

@@ -4,6 +4,7 @@ The null is a scaled chi-square that shares three moments with the statistic. No
 """
 
 import math
+import statistics
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -12,7 +13,8 @@ import numpy as np
 from scipy import sparse
 from scipy.special import chdtrc
 
-from rfbias.inference.residual.projection import Projection, sums_by
+from rfbias.inference.residual.matrices import squares_by_row, sums_by
+from rfbias.inference.residual.projection import Projection
 
 Shapes: TypeAlias = np.ndarray | sparse.csr_array
 
@@ -45,9 +47,9 @@ class Residuals:
         if self.units is None:
             return restored
         sizes = np.bincount(self.units)[:, None]
-        taken = (sums_by(self.units, self.projection.axes) ** 2).sum(axis=1, keepdims=True) / sizes
+        taken = sum(squares_by_row(sums_by(self.units, axes)) for axes in self.projection.blocks)
         means = sums_by(self.units, self.values) / sizes
-        whole = means / np.sqrt(1 - np.minimum(taken + sizes / len(self.units), _MOST_LEVERAGE))
+        whole = means / np.sqrt(1 - np.minimum(taken[:, None] / sizes, _MOST_LEVERAGE))
         return (
             restored
             + (whole - sums_by(self.units, restored) / sizes)[self.units] * (sizes > 1)[self.units]
@@ -62,6 +64,11 @@ class Residuals:
     def mixed(self) -> np.ndarray:
         """A third of the observed square undoes the skew of a rare exposure with a rare outcome."""
         return (2 * self.expected + self._restored**2) / 3
+
+    @cached_property
+    def _spread(self) -> np.ndarray:
+        """The standard deviations that the null is built from."""
+        return np.sqrt(self.mixed if self.trusts_variances else self.expected)
 
     @cached_property
     def _likeness(self) -> np.ndarray:
@@ -80,22 +87,22 @@ class Residuals:
     def squares(self, shapes: Shapes, output: int) -> tuple[float, float]:
         """The statistic, and the part of it that the units give on their own: its null mean."""
         statistic, _, observed = self._terms(shapes, output)
-        return statistic, (observed**2).sum()
+        return statistic, _sum_of_squares(observed)
 
     def _terms(self, shapes: Shapes, output: int) -> tuple[float, Shapes, Shapes]:
-        statistic = ((self.values[:, output] @ shapes) ** 2).sum()
-        if sparse.issparse(shapes):
+        covariances = self.values[:, output] @ shapes
+        if not isinstance(shapes, np.ndarray):
             # Indicators are not projected, so they meet the residuals as the fit left them.
             shapes = shapes * np.sqrt(self._kept)
-        return statistic, shapes, self._by_unit(shapes * self._restored[:, output, None])
+        observed = self._by_unit(shapes * self._restored[:, output, None])
+        return covariances @ covariances, shapes, observed
 
     def _p_value(self, shapes: Shapes, output: int) -> float:
         statistic, shapes, observed = self._terms(shapes, output)
-        alone = (observed**2).sum()
+        alone, expected = _sum_of_squares(observed), shapes * self._spread[:, output, None]
         if self.trusts_variances:
-            return _tail(statistic, alone, shapes * np.sqrt(self.mixed[:, output, None]))
+            return _tail(statistic, alone, expected)
         # The observed spread allows for unequal variance, and the expected one for skew.
-        expected = shapes * np.sqrt(self.expected[:, output, None])
         if self.units is not None:
             alike = self._likeness[output]
             parts = [expected * math.sqrt(1 - alike), self._by_unit(expected) * math.sqrt(alike)]
@@ -116,21 +123,28 @@ def indicators(codes: np.ndarray, power: float = -0.5) -> sparse.csr_array:
     return sparse.csr_array(((np.bincount(codes) ** float(power))[codes], (rows, codes)))
 
 
+def _sum_of_squares(terms: Shapes) -> float:
+    flat = terms.ravel("K") if isinstance(terms, np.ndarray) else terms.data
+    return flat @ flat
+
+
 def _tail(statistic: float, alone: float, terms: Shapes) -> float:
     """For the squared length of a sum of independent terms (rows), which alone give `alone`."""
-    gram = terms.T @ terms if terms.shape[0] >= terms.shape[1] else terms @ terms.T
-    mean = gram.diagonal().sum()
+    mean = _sum_of_squares(terms)
     if not mean > 1e-150:
         return 1.0
-    if gram.shape[0] == 1:
+    if min(terms.shape) == 1:
         return max(chdtrc(1, statistic / mean), SMALLEST_P)
-    gram = gram / mean
-    squares = (gram**2).sum(axis=1)
-    cubes = (squares**1.5).sum() if sparse.issparse(gram) else ((gram @ gram) * gram).sum()
-    freedom = squares.sum() ** 3 / cubes**2
+    gram = (terms.T @ terms if terms.shape[0] >= terms.shape[1] else terms @ terms.T) / mean
+    if isinstance(terms, np.ndarray):
+        cubes, own = np.vdot(gram @ gram, gram), squares_by_row(terms) / mean
+    else:
+        cubes, own = ((gram**2).sum(axis=1) ** 1.5).sum(), (terms**2).sum(axis=1) / mean
+    squares = _sum_of_squares(gram)
+    freedom = squares**3 / cubes**2
     # With many shapes, each term's own square is much of the statistic, and it is no evidence.
     known = (1 - 1 / freedom) ** 2
-    variance = 2 * (squares.sum() - known * (((terms**2).sum(axis=1) / mean) ** 2).sum())
+    variance = 2 * (squares - known * (own @ own))
     excess = (statistic - known * alone) / mean - (1 - known)
     chi_square = freedom + excess * np.sqrt(2 * freedom / variance)
     return max(chdtrc(freedom, max(chi_square, 0)), SMALLEST_P)
@@ -142,5 +156,5 @@ def combined(p_values: list[float] | np.ndarray, weights: list[float] | None = N
         return min(p_values, default=1.0)
     # Above a half the scale is straight, so that a p-value near 1 cannot cancel a small one.
     parts = [1 / math.tan(math.pi * p) if p < 0.5 else math.pi * (0.5 - p) for p in p_values]
-    mean = float(np.average(parts, weights=weights))
+    mean = statistics.fmean(parts, weights)
     return math.atan2(1, mean) / math.pi if mean > 0 else min(0.5 - mean / math.pi, 1)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from scipy.stats import false_discovery_control
 from threadpoolctl import threadpool_limits
 
 from rfbias.forest.columns import Columns, unordered_variables
 from rfbias.forest.forest import in_order
 from rfbias.forest.settings import ForestSettings
+from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import MOST_STAND_INS, Addition, addition
 from rfbias.inference.residual.layout import Layout
@@ -51,9 +51,7 @@ def ask(
         for layout, wanted in _layouts(dataset):
             wanted[layout.given] = False
             if wanted.any():
-                # On few rows the work is Python's own, and threads would only take turns.
-                workers = threads if dataset.rows >= _ROWS_WORTH_THREADS else 1
-                _answer(layout, np.flatnonzero(wanted).tolist(), sets, workers, tick, answers)
+                _answer(layout, np.flatnonzero(wanted).tolist(), sets, threads, tick, answers)
     return answers
 
 
@@ -84,8 +82,11 @@ def _answer(
     tick: Callable[[float], None],
     answers: Answers,
 ) -> None:
-    search = Search(layout)
-    relations, neighbours = Relations(search), find_neighbours(layout.bases, search.relevance())
+    search = Search(layout, threads)
+    neighbours = find_neighbours(layout.bases, search.relevance(), threads)
+    relations = Relations(search)
+    # On few rows the rest is Python's own work, and threads would only take turns.
+    threads = threads if layout.rows >= _ROWS_WORTH_THREADS else 1
     several = [tuple(members.tolist()) for members in sets if len(members) > 1]
     mates = {variable: members for members in several for variable in members}
 
@@ -114,8 +115,8 @@ def _answer(
         inside = set(team)
         return addition(search, list(team), {v: -share for share, v in near if v not in inside})
 
-    adding = np.array(wanted)[false_discovery_control(answers["adds_p"][wanted]) <= _LEVEL]
-    teams = _teams(candidates, {*np.ravel(adding).tolist(), *layout.given}, mates)
+    adding = np.array(wanted)[adjusted_for_fdr(answers["adds_p"][wanted]) <= _LEVEL]
+    teams = _teams(candidates, {*adding.tolist(), *layout.given}, mates)
     for (team, served), added in zip(teams.items(), in_order(of_team, teams, threads), strict=True):
         strongest = team[np.argmin(np.nan_to_num(answers["adds_p"][list(team)], nan=1))]
         found = {"joint_p": added.p_value, "strongest_mate": strongest}

@@ -1,12 +1,14 @@
 """Quick looks at all variables, or all pairs, at once. They nominate; exact tests follow."""
 
-from collections.abc import Iterator
+import math
 from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtri
 
+from rfbias.forest.forest import in_order
 from rfbias.inference.residual.bases import Basis
+from rfbias.inference.residual.matrices import side_by_side
 from rfbias.inference.residual.quadratic import Residuals
 
 MOST_NEIGHBOURS = 40
@@ -24,21 +26,12 @@ class Stack:
         self.variables = np.array(list(kept), np.intp)
         self.widths = np.array([block.shape[1] for block in kept.values()], np.intp)
         self.starts = self.widths.cumsum() - self.widths
-        self.columns = np.hstack([np.empty((rows, 0)), *kept.values()], dtype=np.float32)
+        self.columns = side_by_side(np.empty((rows, 0)), *kept.values(), dtype=np.float32)
 
     def per_variable(self, values: np.ndarray, axis: int = 0) -> np.ndarray:
         if len(self.variables) == values.shape[axis]:
             return values
         return np.add.reduceat(values, self.starts, axis=axis)
-
-    def parts(self, places: np.ndarray) -> Iterator["Stack"]:
-        """These of its variables, a block at a time."""
-        for first in range(0, len(places), _BLOCK):
-            blocks = {
-                int(self.variables[at]): self.columns[:, self.starts[at] :][:, : self.widths[at]]
-                for at in places[first : first + _BLOCK]
-            }
-            yield Stack(blocks, len(self.columns))
 
     def evidence(self, residuals: Residuals) -> np.ndarray:
         """For each variable, about a normal deviate for its link to the residuals."""
@@ -52,14 +45,15 @@ class Stack:
     def pair_evidence(self, other: "Stack", residuals: Residuals) -> np.ndarray:
         """The same for the product of each of these variables with each of the other's."""
         values, variances = _single(residuals)
-        own, theirs = self.columns * len(values) ** 0.5, other.columns
-        squares = np.zeros((own.shape[1], theirs.shape[1]), np.float32)
+        squares = np.zeros((self.columns.shape[1], other.columns.shape[1]), np.float32)
         for value, variance in zip(values.T, variances.T, strict=True):
-            spread = (own**2 * variance[:, None]).T @ other.squares
-            squares += ((own * value[:, None]).T @ theirs) ** 2 / (spread + 1e-30)
-        freedom = np.outer(self.widths, other.widths).astype(np.float32) * values.shape[1]
+            spread = (self.squares * (len(values) * variance[:, None])).T @ other.squares
+            sums = (self.columns * (len(values) ** 0.5 * value[:, None])).T @ other.columns
+            squares += sums**2 / (spread + 1e-30)
+        freedom = np.multiply.outer(self.widths * values.shape[1], other.widths, dtype=np.float32)
         found = as_deviate(other.per_variable(self.per_variable(squares), 1), freedom)
-        found[self.variables[:, None] == other.variables] = -np.inf
+        if other is self:
+            np.fill_diagonal(found, -np.inf)
         return found
 
     @cached_property
@@ -73,27 +67,46 @@ def as_deviate(chi_square: np.ndarray, freedom: np.ndarray) -> np.ndarray:
 
 
 def best_partners(
-    paired: Stack, residuals: Residuals, relevance: np.ndarray
+    paired: dict[int, np.ndarray], residuals: Residuals, relevance: np.ndarray, threads: int
 ) -> dict[int, tuple[int, float]]:
     """For each variable, the other whose product with it says most, and that evidence.
 
     Where all pairs would take minutes, only the most relevant variables look for a partner.
     """
-    best: dict[int, tuple[int, float]] = {}
-    if len(paired.variables) < 2:
-        return best
-    order = np.argsort(-relevance[paired.variables], kind="stable")
-    work = paired.widths[order].cumsum() * float(paired.columns.size * residuals.values.shape[1])
-    for part in paired.parts(np.sort(order[: max(work.searchsorted(MOST_PRODUCTS), 2)])):
-        found = part.pair_evidence(paired, residuals)
-        partners = zip(
-            paired.variables[found.argmax(axis=1)].tolist(), found.max(axis=1), strict=True
-        )
-        best |= dict(zip(part.variables.tolist(), partners, strict=True))
-    return best
+    if len(paired) < 2:
+        return {}
+    order = sorted(paired, key=lambda variable: -relevance[variable])
+    widths = np.array([paired[variable].shape[1] for variable in order])
+    work = widths.cumsum() * float(widths.sum() * residuals.values.size)
+    looking = max(work.searchsorted(MOST_PRODUCTS), 2)
+    parts = [
+        Stack({variable: paired[variable] for variable in block}, len(residuals.values))
+        for block in _blocks(order)
+    ]
+
+    def offers(first: int) -> list[tuple[np.ndarray, ...]]:
+        """Each pair of parts is looked at once, and serves both."""
+        own, made = parts[first], []
+        for other in parts[first:]:
+            found = own.pair_evidence(other, residuals)
+            made.append((own.variables, other.variables[found.argmax(axis=1)], found.max(axis=1)))
+            made.append((other.variables, own.variables[found.argmax(axis=0)], found.max(axis=0)))
+        return made
+
+    partner, evidence = np.zeros(len(relevance), np.intp), np.full(len(relevance), -np.inf)
+    for made in in_order(offers, range(math.ceil(looking / _BLOCK)), threads):
+        for variables, partners, found in made:
+            wins = found > evidence[variables]
+            partner[variables[wins]], evidence[variables[wins]] = partners[wins], found[wins]
+    return {
+        variable: (int(partner[variable]), evidence[variable])
+        for variable in sorted(order[:looking])
+    }
 
 
-def find_neighbours(bases: list[Basis], relevance: np.ndarray) -> list[dict[int, float]]:
+def find_neighbours(
+    bases: list[Basis], relevance: np.ndarray, threads: int
+) -> list[dict[int, float]]:
     """For each variable, the others that it depends on beyond chance, and the share they explain.
 
     Only a variable that is related to the target can lend it to another, so the most relevant are
@@ -102,25 +115,33 @@ def find_neighbours(bases: list[Basis], relevance: np.ndarray) -> list[dict[int,
     rows = len(bases[0].control)
     pool = np.sort(np.argsort(-relevance, kind="stable")[:_POOL]).tolist()
     among = Stack({variable: bases[variable].tested for variable in pool}, rows)
-    every = Stack({variable: basis.tested for variable, basis in enumerate(bases)}, rows)
     bar = ndtri(1 - 0.25 / max(len(pool), 2)) ** 2
     neighbours: list[dict[int, float]] = [{} for _ in bases]
-    for part in every.parts(np.arange(len(every.variables) * bool(len(among.variables)))):
+
+    def link(block: list[int]) -> None:
+        part = Stack({variable: bases[variable].tested for variable in block}, rows)
         squares = (part.columns.T @ among.columns) ** 2
         whole = among.per_variable(part.per_variable(squares), 1)
         freedom = np.outer(part.widths, among.widths)
-        leading = squares[np.ix_(part.starts, among.starts)]
+        leading = squares[part.starts].take(among.starts, axis=1)
         is_linked = (rows * leading > bar) | (
             rows * whole > freedom + 2 * np.sqrt(freedom * bar) + bar
         )
         is_linked &= part.variables[:, None] != among.variables
         share = np.maximum(leading, (whole - freedom / rows) / part.widths[:, None])
-        for variable, linked, shares in zip(part.variables, is_linked, share, strict=True):
-            chosen = np.flatnonzero(linked)
+        for at in np.flatnonzero(is_linked.any(axis=1)):
+            chosen, shares = np.flatnonzero(is_linked[at]), share[at]
             chosen = chosen[np.argsort(-shares[chosen], kind="stable")[:MOST_NEIGHBOURS]]
             pairs = zip(among.variables[chosen].tolist(), shares[chosen].tolist(), strict=True)
-            neighbours[variable] = dict(pairs)
+            neighbours[part.variables[at]] = dict(pairs)
+
+    shaped = [variable for variable, basis in enumerate(bases) if basis.width]
+    list(in_order(link, _blocks(shaped) if len(among.variables) else [], threads))
     return neighbours
+
+
+def _blocks(variables: list[int]) -> list[list[int]]:
+    return [variables[first : first + _BLOCK] for first in range(0, len(variables), _BLOCK)]
 
 
 def _single(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from rfbias.inference.residual import likelihoods
-from rfbias.inference.residual.layout import Layout, products
+from rfbias.inference.residual.bases import curves
+from rfbias.inference.residual.layout import Layout
+from rfbias.inference.residual.matrices import products
 from rfbias.inference.residual.projection import Projection, orthonormal
 from rfbias.inference.residual.quadratic import Residuals, indicators
 from rfbias.inference.residual.screening import Stack, best_partners
@@ -32,6 +34,8 @@ class TargetModel:
     search: "Search"
     terms: tuple[Term, ...]
     projection: Projection
+    guess: np.ndarray | None
+    """The index of a model like it."""
 
     @cached_property
     def variables(self) -> list[int]:
@@ -39,11 +43,22 @@ class TargetModel:
 
     @cached_property
     def _fit(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return likelihoods.fit(self.search.layout.target, self.projection.axes)
+        return likelihoods.fit(self.search.layout.target, self.projection, self.guess)
 
     @property
     def index(self) -> np.ndarray:
         return self._fit[0]
+
+    @cached_property
+    def bends(self) -> list[np.ndarray]:
+        """A curved link makes products of what is in the fit."""
+        is_single = len(self.variables) + len(self.search.layout.given) <= 1
+        return [] if is_single else [curves(self.index[:, :3])]
+
+    @cached_property
+    def beyond_bends(self) -> Residuals:
+        """Shared by all the variables that call for no controls of their own."""
+        return self.residuals(self.projection.extended(*self.bends))
 
     def residuals(self, projection: Projection | None = None) -> Residuals:
         projection = projection or self.projection
@@ -54,16 +69,16 @@ class TargetModel:
 
     def without(self, variables: Collection[int]) -> "TargetModel":
         kept = [term for term in self.terms if set(term.variables).isdisjoint(variables)]
-        return self if len(kept) == len(self.terms) else self.search.model_of(kept)
+        return self if len(kept) == len(self.terms) else self.search.model_of(kept, self.index)
 
 
 class Search:
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, threads: int) -> None:
         self.layout, bases = layout, dict(enumerate(layout.bases))
         self.room = min(MOST_DIRECTIONS, layout.rows // ROWS_PER_DIRECTION)
         self.straight = Stack({v: basis.straight for v, basis in bases.items()}, layout.rows)
         self.curved = Stack({v: basis.control for v, basis in bases.items()}, layout.rows)
-        self.paired = Stack({v: basis.paired for v, basis in bases.items()}, layout.rows)
+        self.paired = {v: basis.paired for v, basis in bases.items() if basis.paired.size}
         self.factors = [
             variable
             for variable, basis in bases.items()
@@ -72,7 +87,7 @@ class Search:
         self.partners: dict[int, tuple[int, float]] = {}
         self.empty = self.model_of([])
         self.best = self.completed(self.empty)
-        self.partners = best_partners(self.paired, self.best.residuals(), self.relevance())
+        self.partners = best_partners(self.paired, self.best.residuals(), self.relevance(), threads)
         self.best = self.completed(self.best)
 
     def relevance(self) -> np.ndarray:
@@ -82,9 +97,10 @@ class Search:
         found[self.best.variables] = np.inf
         return found
 
-    def model_of(self, terms: list[Term]) -> TargetModel:
+    def model_of(self, terms: list[Term], guess: np.ndarray | None = None) -> TargetModel:
         base = self.layout.projection(t.variables[0] for t in terms if t.form == "levels")
-        return TargetModel(self, tuple(terms), base.extended(*map(self._controls, terms)))
+        projection = base.extended(*map(self._controls, terms)).joined()
+        return TargetModel(self, tuple(terms), projection, guess)
 
     def completed(self, model: TargetModel, barred: Collection[int] = ()) -> TargetModel:
         for _ in range(_MOST_ROUNDS):
@@ -102,10 +118,10 @@ class Search:
             codes = self.layout.bases[term.variables[0]].codes
             if codes is not None:
                 if residuals.p_value(indicators(codes)) < self._bar(term):
-                    return self.model_of([*terms, term])
+                    return self.model_of([*terms, term], model.index)
                 continue
             new = orthonormal(projection.residuals(self._columns(term)))
-            if not 0 < new.shape[1] <= self.room - projection.axes.shape[1]:
+            if not 0 < new.shape[1] <= self.room - projection.directions:
                 continue
             p_value = residuals.p_value(new)
             # One that an earlier nominee has mostly explained waits for the next round.
@@ -115,9 +131,9 @@ class Search:
                 projection = projection.extended(self._controls(term))
                 values = projection.residuals(residuals.values)
                 residuals = replace(residuals, values=values, projection=projection)
-        return (
-            model if len(terms) == len(model.terms) else TargetModel(self, tuple(terms), projection)
-        )
+        if len(terms) == len(model.terms):
+            return model
+        return TargetModel(self, tuple(terms), projection.joined(), model.index)
 
     def _nominees(
         self, model: TargetModel, residuals: Residuals, barred: Collection[int]
