@@ -11,11 +11,13 @@ import numpy as np
 from rfbias.forest.arrays import Lanes, Rows, Words
 from rfbias.forest.machine.bits import as_float, bits_to_float, choose, float_to_bits, unsigned
 from rfbias.forest.machine.compiled import inline
+from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load
 from rfbias.forest.target import Classes, PackedTarget, mean_of, weight_of
 from rfbias.forest.workspace import Workspace
 
 POSITION = (1 << 22) - 1
 NO_CUT = -1
+_ALL_BUT_SIGN = (1 << 63) - 1
 
 
 class Totals(NamedTuple):
@@ -71,14 +73,15 @@ def beats(cut: int, best: int) -> bool:
 
 @inline
 def highest_gain(
-    rows: Rows, totals: Totals, target: PackedTarget, words: Words, classes: Classes | None
+    rows: Rows, totals: Totals, target: PackedTarget, work: Workspace, classes: Classes | None
 ) -> float:
     """What no split of this node can beat; 0 if it is pure. Many classes get counted on the way."""
     if classes is not None:
         clear(classes.in_node)
-        for row in rows:
-            classes.in_node[classes.labels[row]] += words[row]
-        return totals.weight * totals.weight - sum_of_squares(classes.in_node)
+        for position in range(len(rows)):
+            classes.in_node[unsigned(work.node_labels[position])] += work.node_words[position]
+        classes.squares[0] = sum_of_squares(classes.in_node)
+        return totals.weight * totals.weight - classes.squares[0]
     if not target.is_regression:
         return totals.value * (totals.weight - totals.value)
     for row in rows:
@@ -102,26 +105,37 @@ def best_cut(
     first: int, count: int, totals: Totals, salt: int, work: Workspace, classes: Classes | None
 ) -> int:
     """The best way to send entries first .. position - 1 left and all others right."""
-    cells, sums = work.cells, work.sums
-    best, skipped = NO_CUT, sums[unsigned(first)]
-    if classes is None:
-        for position in range(first + 1, count):
-            left = sums[unsigned(position)] - skipped
-            best = max(best, score_cuts(left, position ^ salt, totals))
-        return best
+    if classes is not None:
+        _move_all_left(first, count, work, classes)
+    best, skipped = lane_numbers() | NO_CUT, work.sums[unsigned(first)]
+    for start in range(first + 1, count, WIDTH):
+        at, positions = unsigned(start), lane_numbers() + start
+        left = load(work.sums[at:]) - skipped
+        if classes is None:
+            cuts = score_cuts(left, positions ^ salt, totals)
+        else:
+            squares, products = load(work.sorting[at:]), load(work.spare[at:])
+            left = choose(squares >= 0, left, 0)
+            cuts = score_class_cuts(squares, products, left, positions ^ salt, totals, classes)
+        best = choose((positions < count) & (cuts >= best), cuts, best)
+    return largest(best)
 
+
+@inline
+def _move_all_left(first: int, count: int, work: Workspace, classes: Classes) -> None:
+    """The squares and products at each position. Squares are -1 inside a level."""
+    cells, sums = work.cells, work.sums
     clear(classes.on_left)
-    squares = sum_of_squares(classes.in_node)
-    left_squares = products = 0
+    squares = products = 0
     for position in range(first + 1, count):
         entry, following = unsigned(position - 1), unsigned(position)
         moved = sums[following] - sums[entry]
-        left_squares, products = move_left(cells[entry], moved, left_squares, products, classes)
-        weight = sums[following] - skipped
-        gain, allowed = class_gain(left_squares, products, squares, weight, totals)
+        squares, products = move_left(cells[entry], moved, squares, products, classes)
         between_levels = (cells[entry] ^ cells[following]) >> classes.bits != 0
-        best = max(best, choose(between_levels & allowed, as_cut(gain, position ^ salt), NO_CUT))
-    return best
+        work.sorting[following], work.spare[following] = (
+            choose(between_levels, squares, -1),
+            products,
+        )
 
 
 @inline
@@ -136,15 +150,18 @@ def move_left(
 
 
 @inline
-def class_gain(
-    left_squares: int, products: int, squares: int, left: int, totals: Totals
-) -> tuple[float, bool]:
-    """The two-class contrast, squared and summed over the classes, and whether it is allowed."""
-    size, left_size = totals.weight, float(left)
-    contrasts = (left_squares * size - 2.0 * products * left_size) * size
-    contrasts += squares * left_size * left_size
+def score_class_cuts(
+    squares: Lanes, products: Lanes, left: Lanes, salted_position: Lanes, totals: Totals,
+    classes: Classes,
+) -> Lanes:  # fmt: skip
+    """The two-class contrast, squared and summed over the classes."""
+    size, left_size = totals.weight, as_float(left)
+    contrasts = (as_float(squares) * size - 2.0 * as_float(products) * left_size) * size
+    contrasts = contrasts + float(classes.squares[0]) * left_size * left_size
     sizes = left_size * (size - left_size)
-    return abs(contrasts) / sizes, sizes >= totals.balance
+    # Rounding can leave a contrast of 0 just below it.
+    cut = as_cut(contrasts / sizes, salted_position) & _ALL_BUT_SIGN
+    return choose(sizes >= totals.balance, cut, NO_CUT)
 
 
 @inline

@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +15,7 @@ from rfbias.forest.routing import find_leaves
 from rfbias.forest.settings import ForestSettings
 from rfbias.forest.splitter import Growth
 from rfbias.forest.target import MOST_COPIES, class_workspace, prepare_target
-from rfbias.forest.workspace import allocate
+from rfbias.forest.workspace import Workspace, allocate
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 
@@ -39,6 +38,8 @@ class Forest:
         routed: bool = True,
     ) -> None:
         self.dataset, self.settings, self.trees = dataset, settings, settings.trees
+        self.routed = routed
+        self._idle: list[Workspace] = []
         keys = stream(seed, "forest").integers(2**63, size=3).tolist()
         self.sample_key, self.split_key, self.measure_key = keys
         groups = np.empty(0, np.uint32) if dataset.groups is None else dataset.groups
@@ -82,7 +83,10 @@ class Forest:
 
     def grow(self, columns: Columns, first: int, count: int) -> "Batch":
         rows = self.dataset.rows
-        work = allocate(rows, len(columns.info))
+        try:
+            work = self._idle.pop()
+        except IndexError:
+            work = allocate(rows, len(columns.info))
         classes = class_workspace(self.dataset.target)
         grown = Grown(
             nodes=np.empty(2 * rows * count, NODE),
@@ -96,7 +100,10 @@ class Forest:
             self.split_key, first, columns, self.target, self.growth, grown, work, classes
         ):
             grown = grown._replace(tables=np.empty(8 * len(grown.tables), np.int64))
-        return Batch(self, columns, grown._replace(nodes=grown.nodes[: grown.roots[-1]]), first)
+        self._idle.append(work)
+        grown = grown._replace(nodes=grown.nodes[: grown.roots[-1]])
+        leaves = find_leaves(columns.codes, grown) if self.routed else grown.rows[:, :0]
+        return Batch(self, columns, grown, first, leaves)
 
 
 @dataclass(frozen=True)
@@ -105,11 +112,8 @@ class Batch:
     columns: Columns
     grown: Grown
     first_tree: int
-
-    @cached_property
-    def leaves(self) -> np.ndarray:
-        """Trees by rows: the leaf that each row falls in, in-bag or not."""
-        return find_leaves(self.columns.codes, self.grown)
+    leaves: np.ndarray
+    """Trees by rows: the leaf that each row falls in, in-bag or not. Empty unless routed."""
 
     def per_variable(self, per_node: np.ndarray) -> np.ndarray:
         """Sum a quantity that is zero in leaves over each variable's splits."""

@@ -11,6 +11,7 @@ from rfbias.forest.machine.bits import draw_card, random_below, random_word, uns
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left, rule_of
 from rfbias.forest.splitter import Growth, split_node
+from rfbias.forest.tally import gather_node
 from rfbias.forest.target import Classes, PackedTarget, mean_of, pack_rows
 from rfbias.forest.workspace import Workspace
 
@@ -84,7 +85,9 @@ def grow_trees(
                 continue
             if growth.max_depth and _depth(nodes, index) >= growth.max_depth:
                 continue
-            ceiling = highest_gain(own, totals, target, work.words, classes)
+            if classes is not None:
+                gather_node(own, work, classes)
+            ceiling = highest_gain(own, totals, target, work, classes)
             if ceiling == 0:
                 continue
             left = split_node(
@@ -92,7 +95,7 @@ def grow_trees(
             )
             if left:
                 node.gain *= target.gain_unit * step * step
-                rows_left = _partition(own, columns.codes, node, tables)
+                rows_left = partition(own, columns.codes, node, tables)
                 _add_children(nodes, index, used, rows_left, left)
                 pending[unsigned(waiting)], pending[unsigned(waiting + 1)] = used + 1, used
                 waiting, used, table_end = waiting + 2, used + 2, table_end + node.table_size
@@ -134,7 +137,7 @@ def _start_leaf(node: Node, parent: int, start: int, stop: int, total: int) -> N
 
 
 @inline
-def _partition(rows: Rows, all_codes: Codes, node: Node, tables: Words) -> int:
+def partition(rows: Rows, all_codes: Codes, node: Node, tables: Words) -> int:
     """Swap the rows that go left to the front, without a branch, and count them."""
     on_left, rule, codes = 0, rule_of(node), all_codes[node.variable]
     for position in range(len(rows)):

@@ -7,13 +7,20 @@ node's rows fills a histogram for each of up to eight columns.
 from rfbias.forest.arrays import Codes, Column, Floats, Lanes, Node, Rows, Words
 from rfbias.forest.columns import INDICATOR, SUBSET
 from rfbias.forest.criterion import NO_CUT, Totals, absent_go_upper, position_of, score_cuts
-from rfbias.forest.machine import vectors
 from rfbias.forest.machine.bits import as_float, choose, lowest_bit, signed, unsigned
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.machine.vectors import WIDTH, as_mask, lane_numbers, largest, load, store
+from rfbias.forest.machine.vectors import (
+    WIDTH,
+    as_mask,
+    lane_numbers,
+    largest,
+    load,
+    running_sums,
+    store,
+)
 from rfbias.forest.nodes import set_cut, set_indicator, set_mask
 from rfbias.forest.target import Classes, weight_of
-from rfbias.forest.workspace import SLOTS, Narrow
+from rfbias.forest.workspace import SLOTS, Vectors
 
 _TIE_STEP = 2.0**-48
 """Parts equal means, yet stays below the least difference between two shares."""
@@ -27,9 +34,9 @@ def is_narrow(column: Column, classes: Classes | None) -> bool:
 
 
 @inline
-def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, narrow: Narrow) -> None:
+def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, vectors: Vectors) -> None:
     # Read once: in the loop, each load would wait for the histogram stores before it.
-    of = narrow.variables
+    of = vectors.variables
     variables = of[0], of[1], of[2], of[3], of[4], of[5], of[6], of[7]
     for row in rows:
         word = words[row]
@@ -37,26 +44,26 @@ def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, narrow: 
         for slot in range(SLOTS):
             if slot == slots:
                 break
-            narrow.histograms[unsigned(slot * WIDTH + codes[variables[slot], row])] += word
+            vectors.histograms[unsigned(slot * WIDTH + codes[variables[slot], row])] += word
 
 
 @inline
-def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, narrow: Narrow) -> int:
+def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, vectors: Vectors) -> int:
     """Empties the histogram. Position i cuts after code i; WIDTH + i, less missing values."""
-    histogram, lefts = narrow.histograms[unsigned(slot * WIDTH) :], narrow.lefts[unsigned(slot)]
+    histogram, lefts = vectors.histograms[unsigned(slot * WIDTH) :], vectors.lefts[unsigned(slot)]
     if column.kind == INDICATOR:
         lefts[0] = inside = histogram[column.level]
         store(histogram, 0)
         return score_cuts(inside, salt, totals)
 
     words, codes = load(histogram), lane_numbers()
-    narrow.occupied[unsigned(slot)] = occupied = as_mask(words != 0)
+    vectors.occupied[unsigned(slot)] = occupied = as_mask(words != 0)
     if column.kind == SUBSET:
         means = as_float(words >> totals.shift) / as_float(weight_of(words, totals.shift))
         keys = means + as_float((codes ^ salt) & WIDTH - 1) * _TIE_STEP
-        left = _sums_up_to(keys, histogram, occupied, narrow.keys)
+        left = sums_up_to(keys, histogram, occupied, vectors.means)
     else:
-        left = vectors.running_sums(words)
+        left = running_sums(words)
     store(histogram, 0)
     store(lefts, left)
     cut = largest(choose(words != 0, score_cuts(left, codes ^ salt, totals), NO_CUT))
@@ -67,23 +74,23 @@ def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, narrow
 
 
 @inline
-def _sums_up_to(keys: Lanes, histogram: Words, occupied: int, spilled: Floats) -> Lanes:
-    """For each level, the sum over those whose key is no greater: running sums, without a sort."""
+def sums_up_to(keys: Lanes, words: Words, occupied: int, spilled: Floats | Words) -> Lanes:
+    """For each lane, the sum over those whose key is no greater: running sums, without a sort."""
     store(spilled, keys)
     sums = lane_numbers() & 0
     while occupied:
-        code = lowest_bit(occupied)
+        lane = lowest_bit(occupied)
         occupied &= occupied - 1
-        sums = sums + choose(keys >= spilled[code], histogram[code], 0)
+        sums = sums + choose(keys >= spilled[lane], words[lane], 0)
     return sums
 
 
 @inline
 def write_narrow_rule(
-    node: Node, column: Column, slot: int, cut: int, totals: Totals, salt: int, narrow: Narrow
+    node: Node, column: Column, slot: int, cut: int, totals: Totals, salt: int, vectors: Vectors
 ) -> tuple[int, int]:
     """Returns the left child's total, and the first code to the right of a cut (else 0)."""
-    lefts, occupied = narrow.lefts[unsigned(slot)], narrow.occupied[unsigned(slot)]
+    lefts, occupied = vectors.lefts[unsigned(slot)], vectors.occupied[unsigned(slot)]
     if column.kind == INDICATOR:
         set_indicator(node, column)
         return lefts[0], 0

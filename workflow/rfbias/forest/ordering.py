@@ -1,15 +1,25 @@
 """Order a factor's levels within a node, so that the best subset is a cut like any other."""
 
 from rfbias.forest.arrays import Indices, Words
-from rfbias.forest.criterion import Totals, class_gain, clear, move_left, sum_of_squares
-from rfbias.forest.machine.bits import lowest_bit, random_below, random_word, unsigned
+from rfbias.forest.criterion import NO_CUT, Totals, score_class_cuts
+from rfbias.forest.machine.bits import (
+    choose,
+    lowest_bit,
+    random_below,
+    random_word,
+    scrambled,
+    signed,
+    unsigned,
+)
 from rfbias.forest.machine.compiled import inline
+from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load, store
 from rfbias.forest.sorting import SHORT_KEY_BITS
 from rfbias.forest.target import Classes, mean_of
 from rfbias.forest.workspace import Workspace
 
 EXACT_LEVELS = 10
 POWER_STEPS = 8
+_LANE_BITS = WIDTH.bit_length() - 1
 
 
 @inline
@@ -61,32 +71,40 @@ def _find_levels(cells: Indices, count: int, bits: int, starts: Words) -> int:
 def _score_by_best_subset(
     levels: int, totals: Totals, salt: int, work: Workspace, classes: Classes
 ) -> None:
-    """Try every subset in Gray-code order, which moves one level a step. Ties go at random."""
-    starts, sums = work.spare, work.sums
-    clear(classes.on_left)
-    squares = sum_of_squares(classes.in_node)
-    subset = best_subset = left = left_squares = products = ties = 0
-    best_gain = 0.0
-    for step in range(1, 1 << levels - 1):
-        level = lowest_bit(step)
-        subset ^= 1 << level
-        sign = 2 * (subset >> level & 1) - 1
-        for entry in range(starts[level], starts[level + 1]):
-            moved = sign * (sums[unsigned(entry + 1)] - sums[unsigned(entry)])
-            left += moved
-            left_squares, products = move_left(
-                work.cells[unsigned(entry)], moved, left_squares, products, classes
-            )
-        gain, allowed = class_gain(left_squares, products, squares, left, totals)
-        if gain >= best_gain and allowed:
-            best_gain, ties = gain, ties * (gain == best_gain) + 1
-            if random_below(salt, step, ties) == 0:
-                best_subset = subset
+    """Try every subset without the last level. A lane stands for each choice of the first five."""
+    starts, sums, lefts, every = work.spare, work.sums, classes.lefts, 1 << levels - 1
+    label_mask, lanes = (1 << classes.bits) - 1, lane_numbers()
+    weights = products = squares = lanes & 0
+    best = lanes | NO_CUT
+    for block in range(every + WIDTH - 1 >> _LANE_BITS):
+        # In Gray-code order, each block of subsets after the first moves one further level.
+        subsets = lanes + ((block ^ block >> 1) << _LANE_BITS)
+        first, stop = 0, min(levels - 1, _LANE_BITS)
+        if block:
+            first = _LANE_BITS + signed(lowest_bit(block))
+            stop = first + 1
+        for level in range(first, stop):
+            signs = choose(subsets >> level & 1 != 0, 1, -min(block, 1))
+            for entry in range(unsigned(starts[level]), unsigned(starts[level + 1])):
+                label = unsigned(work.cells[entry] & label_mask)
+                moved, before = (
+                    signs * (sums[unsigned(entry + 1)] - sums[entry]),
+                    load(lefts[label]),
+                )
+                store(lefts[label], before + moved)
+                weights, squares = weights + moved, squares + moved * (2 * before + moved)
+                products = products + moved * classes.in_node[label]
+        # Ties go at random.
+        salted = scrambled(subsets + salt) << EXACT_LEVELS | subsets
+        cuts = score_class_cuts(squares, products, weights, salted, totals, classes)
+        best = choose((subsets < every) & (cuts >= best), cuts, best)
+    best_subset = largest(best)
     for level in range(levels):
         # Other cuts of this order can tie with the best, so each side is shuffled.
         score = (best_subset >> level & 1) << 20 | random_below(~salt, level, 1 << 19)
         for entry in range(starts[level], starts[level + 1]):
             work.scores[entry] = score
+            store(lefts[unsigned(work.cells[entry] & label_mask)], 0)
 
 
 @inline

@@ -10,14 +10,12 @@ SHORT_KEY_BITS = 31 - POSITION_BITS
 
 
 @inline
-def sort_keys(
-    keys: Indices, count: int, bits: int, order: Indices, sorting: Words, buckets: Indices
-) -> None:
+def sort_keys(keys: Indices, count: int, order: Indices, sorting: Words, buckets: Indices) -> None:
     """Fill `order` with the positions of keys[:count], ascending. `keys` is overwritten."""
-    if count <= 1 << POSITION_BITS and bits <= SHORT_KEY_BITS:
+    if count <= 1 << POSITION_BITS:
         _sort_by_counting_smaller(keys, count, order)
     else:
-        _sort_by_radix(keys, count, bits, order, sorting, buckets)
+        _sort_by_radix(keys, count, SHORT_KEY_BITS, order, sorting, buckets)
 
 
 @inline

@@ -15,6 +15,7 @@ import numpy as np
 from rfbias.forest.arrays import Indices, Words
 from rfbias.forest.machine.bits import signed, unsigned
 from rfbias.forest.machine.compiled import inline
+from rfbias.forest.machine.vectors import WIDTH
 from rfbias.tables.target import Target
 
 MOST_COPIES = 32
@@ -40,6 +41,12 @@ class Classes(NamedTuple):
     on_left: np.ndarray
     axis: np.ndarray
     next_axis: np.ndarray
+    lefts: np.ndarray
+    """A vector for each class, all zero between uses."""
+    like_row: np.ndarray
+    before_row: np.ndarray
+    squares: np.ndarray
+    """One number: the sum over the classes of in_node**2."""
 
 
 def prepare_target(target: Target, most_weight: int) -> PackedTarget:
@@ -55,7 +62,9 @@ def class_workspace(target: Target) -> Classes | None:
     if (classes := target.classes) <= 2:
         return None
     counts, axes = np.empty((2, classes), np.int64), np.empty((2, classes))
-    return Classes(target.values.astype(np.uint32), (classes - 1).bit_length(), *counts, *axes)
+    labels, bits = target.values.astype(np.uint32), (classes - 1).bit_length()
+    vectors = np.zeros((classes + 3, WIDTH), np.int64)
+    return Classes(labels, bits, *counts, *axes, vectors[3:], *vectors[:3])
 
 
 @inline
@@ -87,11 +96,11 @@ def mean_of(word: int, shift: int) -> float:
 
 
 @inline
-def cell_of(code: int, row: int, classes: Classes | None) -> int:
+def cell_of(code: int, label: int, classes: Classes | None) -> int:
     """What rows are tallied by: their code, and with many classes their label below it."""
     if classes is None:
         return unsigned(code)
-    return unsigned(code << classes.bits | classes.labels[row])
+    return unsigned(code << classes.bits | label)
 
 
 @inline

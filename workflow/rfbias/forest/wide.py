@@ -7,7 +7,7 @@ from rfbias.forest.machine.bits import choose, signed
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.nodes import set_cut, set_indicator, set_subset
 from rfbias.forest.ordering import key_levels, reorder
-from rfbias.forest.sorting import SHORT_KEY_BITS, sort_keys
+from rfbias.forest.sorting import sort_keys
 from rfbias.forest.tally import tally
 from rfbias.forest.target import Classes, class_bits
 from rfbias.forest.workspace import Workspace
@@ -19,13 +19,13 @@ def best_wide_cut(
     classes: Classes | None,
 ) -> tuple[int, int, int]:  # fmt: skip
     """Returns the cut, and the range of the entries that it was chosen among."""
-    count = tally(codes, column, rows, totals.total, work, classes)
+    count = tally(codes, column, rows, work, classes)
     if count < 2:
         return NO_CUT, 0, count
     missing = 0
     if column.kind == SUBSET:
         key_levels(count, totals, salt, work, classes)
-        sort_keys(work.keys, count, SHORT_KEY_BITS, work.order, work.sorting, work.buckets)
+        sort_keys(work.keys, count, work.order, work.sorting, work.buckets)
         reorder(count, work.cells, work.sums, work.order, work.spare)
     elif column.has_missing and column.kind != INDICATOR:
         while missing < count and work.cells[missing] >> class_bits(classes) == 0:

@@ -10,10 +10,8 @@ from rfbias.forest.grower import Grown
 from rfbias.forest.machine.bits import choose, draw_card, random_below, random_word, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left
-from rfbias.forest.routing import WALKER, descend, in_bag_count
+from rfbias.forest.routing import WALKER, WALKERS_AT_ONCE, descend, in_bag_count
 from rfbias.measures.compute import TreeMeasure
-
-WALKERS_AT_ONCE = 1024
 
 
 class Walks(NamedTuple):

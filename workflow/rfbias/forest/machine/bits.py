@@ -25,6 +25,11 @@ def lowest_bit(context: Any, builder: Any, signature: Any, arguments: Any) -> An
 
 
 @operation(lambda word: types.int64(types.int64))
+def count_bits(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.ctpop(arguments[0])
+
+
+@operation(lambda word: types.int64(types.int64))
 def bit_length(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.sub(ir.IntType(64)(64), builder.ctlz(arguments[0], ir.IntType(1)(0)))
 
@@ -75,6 +80,13 @@ def random_word(key: int, counter: int) -> int:
     word = (word ^ (word >> unsigned(30))) * unsigned(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> unsigned(27))) * unsigned(0x94D049BB133111EB)
     return signed(word ^ (word >> unsigned(31)))
+
+
+@inline
+def scrambled(words: Lanes) -> Lanes:
+    """32 bits a lane that look random, though the words be neighbours."""
+    words = words * 0x5851F42D4C957F2D
+    return (words ^ words >> 32) * 0x2545F4914F6CDD1D >> 32
 
 
 @inline

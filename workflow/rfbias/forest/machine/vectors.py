@@ -91,7 +91,10 @@ _define(operator.truediv, "sdiv", "fdiv")
 _define(operator.and_, "and_")
 _define(operator.or_, "or_")
 _define(operator.xor, "xor")
+_define(operator.lshift, "shl")
 _define(operator.rshift, "ashr")
+_define(operator.lt, "<")
+_define(operator.le, "<=")
 _define(operator.ge, ">=")
 _define(operator.ne, "!=")
 
@@ -128,11 +131,25 @@ def running_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> 
     return sums
 
 
+@operation(lambda vector: vector.element(vector))
+def last(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.extract_element(arguments[0], ir.IntType(32)(WIDTH - 1))
+
+
+def _reduced(builder: Any, how: str, vector: Any) -> Any:
+    shape = ir.FunctionType(ir.IntType(64), [vector.type])
+    reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.{how}.v{WIDTH}i64", (), shape)
+    return builder.call(reduce, [vector])
+
+
 @operation(lambda vector: types.int64(vector))
 def largest(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    shape = ir.FunctionType(ir.IntType(64), [arguments[0].type])
-    reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.smax.v{WIDTH}i64", (), shape)
-    return builder.call(reduce, arguments)
+    return _reduced(builder, "smax", arguments[0])
+
+
+@operation(lambda vector: types.int64(vector))
+def total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return _reduced(builder, "add", arguments[0])
 
 
 @operation(lambda conditions: types.int64(conditions))
