@@ -46,7 +46,7 @@ def random_table(seed, rows, variables, classes, missing=0.0):
 def grow(dataset, encoding="factor", trees=2, seed=0, **settings):
     columns = make_columns(dataset, encoding)
     forest = Forest(dataset, len(columns.info), ForestSettings(trees=trees, **settings), seed)
-    return forest.grow(columns, 0, trees)
+    return forest.grow(columns, 0, trees, [])
 
 
 def measure(dataset, encoding, names, seed=0, threads=1, **settings):

@@ -53,7 +53,7 @@ def test_groups_are_drawn_whole(classes, replacement, drawn):
 
 def test_a_tree_is_the_same_in_any_batch():
     batch = grow(TABLE, trees=6)
-    later = batch.forest.grow(batch.columns, 4, 2)
+    later = batch.forest.grow(batch.columns, 4, 2, [])
     assert np.array_equal(later.grown.weights, batch.grown.weights[4:])
     gains = [[node.gain for node in nodes] for _, nodes in read_trees(batch)]
     assert [[node.gain for node in nodes] for _, nodes in read_trees(later)] == gains[4:]

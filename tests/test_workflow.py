@@ -30,7 +30,7 @@ def test_a_re_run_does_only_what_an_edit_calls_for(tmp_path):
     first, first_figures = read_results(out / "importances.parquet"), set(figures.iterdir())
     assert jobs() == {}
 
-    # Seven new cells, and the new seeds of the old one.
+    # A job for each of three new forests; for the old one, its new seeds and its new measure.
     grown = TINY | {
         "seeds": 6,
         "trees": [5, 7],
@@ -38,7 +38,7 @@ def test_a_re_run_does_only_what_an_edit_calls_for(tmp_path):
         "importances": ["gini", "permutation"],
     }
     configure(grown)
-    assert jobs("--dry-run") == {"fit": 8, "aggregate": 1, "plot": 1}
+    assert jobs("--dry-run") == {"fit": 5, "aggregate": 1, "plot": 1}
     assert [path.name for path in plan_of(grown).blocks()[:2]] == ["0-4.zip", "4-6.zip"]
     report(grown)
     assert set(figures.iterdir()) > first_figures

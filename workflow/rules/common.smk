@@ -49,6 +49,11 @@ def on_cluster():
     return workflow.non_local_exec or not workflow.is_main_process
 
 
+def is_forced():
+    asked = workflow.dag_settings
+    return bool(asked and (asked.forceall or "fit" in asked.forcerun))
+
+
 def span(wildcards):
     return range(int(wildcards.start), int(wildcards.stop))
 

@@ -30,7 +30,7 @@ rule explain:
 
 rule aggregate:
     input:
-        blocks=lambda _: plan.blocks(on_cluster()),
+        blocks=lambda _: plan.blocks(on_cluster(), is_forced()),
     output:
         marker=plan.tables.marker,
     log:

@@ -13,7 +13,7 @@ from rfbias.forest.machine.bits import as_float, bits_to_float, choose, float_to
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load
 from rfbias.forest.target import Classes, PackedTarget, mean_of, weight_of
-from rfbias.forest.workspace import Workspace
+from rfbias.forest.workspace import Wide
 
 POSITION = (1 << 22) - 1
 NO_CUT = -1
@@ -73,13 +73,13 @@ def beats(cut: int, best: int) -> bool:
 
 @inline
 def highest_gain(
-    rows: Rows, totals: Totals, target: PackedTarget, work: Workspace, classes: Classes | None
+    rows: Rows, totals: Totals, target: PackedTarget, wide: Wide, classes: Classes | None
 ) -> float:
     """What no split of this node can beat; 0 if it is pure. Many classes get counted on the way."""
     if classes is not None:
         clear(classes.in_node)
         for position in range(len(rows)):
-            classes.in_node[unsigned(work.node_labels[position])] += work.node_words[position]
+            classes.in_node[unsigned(wide.labels[position])] += wide.words[position]
         classes.squares[0] = sum_of_squares(classes.in_node)
         return totals.weight * totals.weight - classes.squares[0]
     if not target.is_regression:
@@ -102,19 +102,19 @@ def score_cuts(left: int | Lanes, salted_position: int | Lanes, totals: Totals) 
 
 @inline
 def best_cut(
-    first: int, count: int, totals: Totals, salt: int, work: Workspace, classes: Classes | None
+    first: int, count: int, totals: Totals, salt: int, wide: Wide, classes: Classes | None
 ) -> int:
     """The best way to send entries first .. position - 1 left and all others right."""
     if classes is not None:
-        _move_all_left(first, count, work, classes)
-    best, skipped = lane_numbers() | NO_CUT, work.sums[unsigned(first)]
+        _move_all_left(first, count, wide, classes)
+    best, skipped = lane_numbers() | NO_CUT, wide.sums[unsigned(first)]
     for start in range(first + 1, count, WIDTH):
         at, positions = unsigned(start), lane_numbers() + start
-        left = load(work.sums[at:]) - skipped
+        left = load(wide.sums[at:]) - skipped
         if classes is None:
             cuts = score_cuts(left, positions ^ salt, totals)
         else:
-            squares, products = load(work.sorting[at:]), load(work.spare[at:])
+            squares, products = load(wide.sorting[at:]), load(wide.spare[at:])
             left = choose(squares >= 0, left, 0)
             cuts = score_class_cuts(squares, products, left, positions ^ salt, totals, classes)
         best = choose((positions < count) & (cuts >= best), cuts, best)
@@ -122,9 +122,9 @@ def best_cut(
 
 
 @inline
-def _move_all_left(first: int, count: int, work: Workspace, classes: Classes) -> None:
+def _move_all_left(first: int, count: int, wide: Wide, classes: Classes) -> None:
     """The squares and products at each position. Squares are -1 inside a level."""
-    cells, sums = work.cells, work.sums
+    cells, sums = wide.cells, wide.sums
     clear(classes.on_left)
     squares = products = 0
     for position in range(first + 1, count):
@@ -132,7 +132,7 @@ def _move_all_left(first: int, count: int, work: Workspace, classes: Classes) ->
         moved = sums[following] - sums[entry]
         squares, products = move_left(cells[entry], moved, squares, products, classes)
         between_levels = (cells[entry] ^ cells[following]) >> classes.bits != 0
-        work.sorting[following], work.spare[following] = (
+        wide.sorting[following], wide.spare[following] = (
             choose(between_levels, squares, -1),
             products,
         )

@@ -10,17 +10,19 @@ import numpy as np
 
 from rfbias.forest.columns import Columns
 from rfbias.forest.grower import Grown, Sampling, draw_samples, grow_trees
+from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.nodes import NODE
 from rfbias.forest.routing import find_leaves
 from rfbias.forest.settings import ForestSettings
 from rfbias.forest.splitter import Growth
-from rfbias.forest.target import MOST_COPIES, class_workspace, prepare_target
-from rfbias.forest.workspace import Workspace, allocate
+from rfbias.forest.target import MOST_COPIES, Classes, class_workspace, prepare_target
+from rfbias.forest.workspace import Wide, Workspace, allocate, allocate_wide
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Memory = tuple[Workspace, Wide | None, Classes | None]
 
 ROWS_PER_BATCH = 50_000
 MOST_TREES_PER_BATCH = 50
@@ -39,7 +41,6 @@ class Forest:
     ) -> None:
         self.dataset, self.settings, self.trees = dataset, settings, settings.trees
         self.routed = routed
-        self._idle: list[Workspace] = []
         keys = stream(seed, "forest").integers(2**63, size=3).tolist()
         self.sample_key, self.split_key, self.measure_key = keys
         groups = np.empty(0, np.uint32) if dataset.groups is None else dataset.groups
@@ -65,9 +66,10 @@ class Forest:
     ) -> list[np.ndarray]:
         """Sum what `measure` finds in each batch. The order is fixed, whatever the threads."""
         size = min(max(ROWS_PER_BATCH // self.dataset.rows, 1), MOST_TREES_PER_BATCH)
+        idle: list[Memory] = []
 
         def measure_batch(first: int) -> list[np.ndarray]:
-            return measure(self.grow(columns, first, min(size, self.trees - first)))
+            return measure(self.grow(columns, first, min(size, self.trees - first), idle))
 
         batches = in_order(measure_batch, range(0, self.trees, size), threads)
         totals = next(batches)
@@ -81,13 +83,13 @@ class Forest:
         """`total` for a single quantity."""
         return self.total(columns, lambda batch: [measure(batch)], threads)[0]
 
-    def grow(self, columns: Columns, first: int, count: int) -> "Batch":
+    def grow(self, columns: Columns, first: int, count: int, idle: list[Memory]) -> "Batch":
+        """`idle` has the memory that earlier batches on these columns have left."""
         rows = self.dataset.rows
         try:
-            work = self._idle.pop()
+            work, wide, classes = memory = idle.pop()
         except IndexError:
-            work = allocate(rows, len(columns.info))
-        classes = class_workspace(self.dataset.target)
+            work, wide, classes = memory = self._allocate(columns)
         grown = Grown(
             nodes=np.empty(2 * rows * count, NODE),
             roots=np.empty(count + 1, np.uint32),
@@ -97,13 +99,20 @@ class Forest:
         )
         draw_samples(self.sample_key, first, self.sampling, work.deck, grown.weights)
         while not grow_trees(
-            self.split_key, first, columns, self.target, self.growth, grown, work, classes
+            self.split_key, first, columns, self.target, self.growth, grown, work, wide, classes
         ):
             grown = grown._replace(tables=np.empty(8 * len(grown.tables), np.int64))
-        self._idle.append(work)
+        idle.append(memory)
         grown = grown._replace(nodes=grown.nodes[: grown.roots[-1]])
         leaves = find_leaves(columns.codes, grown) if self.routed else grown.rows[:, :0]
         return Batch(self, columns, grown, first, leaves)
+
+    def _allocate(self, columns: Columns) -> Memory:
+        rows, classes = self.dataset.rows, class_workspace(self.dataset.target)
+        # All the codes count, so that forests on a few of a table's columns compile nothing new.
+        most = max(columns.info["levels"].max(), columns.codes.max() + 1)
+        wide = None if classes is None and most <= WIDTH else allocate_wide(rows)
+        return allocate(columns), wide, classes
 
 
 @dataclass(frozen=True)

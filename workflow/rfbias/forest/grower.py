@@ -13,7 +13,7 @@ from rfbias.forest.nodes import goes_left, rule_of
 from rfbias.forest.splitter import Growth, split_node
 from rfbias.forest.tally import gather_node
 from rfbias.forest.target import Classes, PackedTarget, mean_of, pack_rows
-from rfbias.forest.workspace import Workspace
+from rfbias.forest.workspace import Wide, Workspace
 
 
 class Sampling(NamedTuple):
@@ -59,7 +59,7 @@ def draw_samples(
 @kernel
 def grow_trees(
     key: int, first_tree: int, columns: Columns, target: PackedTarget, growth: Growth, grown: Grown,
-    work: Workspace, classes: Classes | None,
+    work: Workspace, wide: Wide | None, classes: Classes | None,
 ) -> bool:  # fmt: skip
     """Fill `grown` for its weights. Returns False if its tables ran out of room."""
     nodes, tables, pending = grown.nodes, grown.tables, work.pending
@@ -86,12 +86,12 @@ def grow_trees(
             if growth.max_depth and _depth(nodes, index) >= growth.max_depth:
                 continue
             if classes is not None:
-                gather_node(own, work, classes)
-            ceiling = highest_gain(own, totals, target, work, classes)
+                gather_node(own, work.words, wide, classes)
+            ceiling = highest_gain(own, totals, target, wide, classes)
             if ceiling == 0:
                 continue
             left = split_node(
-                node, own, totals, ceiling, node_key, columns, growth, tables, work, classes
+                node, own, totals, ceiling, node_key, columns, growth, tables, work, wide, classes
             )
             if left:
                 node.gain *= target.gain_unit * step * step

@@ -20,23 +20,25 @@ from rfbias.forest.machine.vectors import (
 )
 from rfbias.forest.nodes import set_cut, set_indicator, set_mask
 from rfbias.forest.target import Classes, weight_of
-from rfbias.forest.workspace import SLOTS, Vectors
+from rfbias.forest.workspace import SLOTS, Narrow, Wide
 
 _TIE_STEP = 2.0**-48
 """Parts equal means, yet stays below the least difference between two shares."""
 
 
 @inline
-def is_narrow(column: Column, classes: Classes | None) -> bool:
+def is_narrow(column: Column, wide: Wide | None, classes: Classes | None) -> bool:
+    if wide is None:
+        return True
     if classes is None:
         return column.levels <= WIDTH
     return False
 
 
 @inline
-def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, vectors: Vectors) -> None:
+def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, narrow: Narrow) -> None:
     # Read once: in the loop, each load would wait for the histogram stores before it.
-    of = vectors.variables
+    of = narrow.variables
     variables = of[0], of[1], of[2], of[3], of[4], of[5], of[6], of[7]
     for row in rows:
         word = words[row]
@@ -44,24 +46,24 @@ def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, vectors:
         for slot in range(SLOTS):
             if slot == slots:
                 break
-            vectors.histograms[unsigned(slot * WIDTH + codes[variables[slot], row])] += word
+            narrow.histograms[unsigned(slot * WIDTH + codes[variables[slot], row])] += word
 
 
 @inline
-def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, vectors: Vectors) -> int:
+def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, narrow: Narrow) -> int:
     """Empties the histogram. Position i cuts after code i; WIDTH + i, less missing values."""
-    histogram, lefts = vectors.histograms[unsigned(slot * WIDTH) :], vectors.lefts[unsigned(slot)]
+    histogram, lefts = narrow.histograms[unsigned(slot * WIDTH) :], narrow.lefts[unsigned(slot)]
     if column.kind == INDICATOR:
         lefts[0] = inside = histogram[column.level]
         store(histogram, 0)
         return score_cuts(inside, salt, totals)
 
     words, codes = load(histogram), lane_numbers()
-    vectors.occupied[unsigned(slot)] = occupied = as_mask(words != 0)
+    narrow.occupied[unsigned(slot)] = occupied = as_mask(words != 0)
     if column.kind == SUBSET:
         means = as_float(words >> totals.shift) / as_float(weight_of(words, totals.shift))
         keys = means + as_float((codes ^ salt) & WIDTH - 1) * _TIE_STEP
-        left = sums_up_to(keys, histogram, occupied, vectors.means)
+        left = sums_up_to(keys, histogram, occupied, narrow.keys)
     else:
         left = running_sums(words)
     store(histogram, 0)
@@ -87,10 +89,10 @@ def sums_up_to(keys: Lanes, words: Words, occupied: int, spilled: Floats | Words
 
 @inline
 def write_narrow_rule(
-    node: Node, column: Column, slot: int, cut: int, totals: Totals, salt: int, vectors: Vectors
+    node: Node, column: Column, slot: int, cut: int, totals: Totals, salt: int, narrow: Narrow
 ) -> tuple[int, int]:
     """Returns the left child's total, and the first code to the right of a cut (else 0)."""
-    lefts, occupied = vectors.lefts[unsigned(slot)], vectors.occupied[unsigned(slot)]
+    lefts, occupied = narrow.lefts[unsigned(slot)], narrow.occupied[unsigned(slot)]
     if column.kind == INDICATOR:
         set_indicator(node, column)
         return lefts[0], 0

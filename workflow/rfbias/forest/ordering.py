@@ -15,7 +15,7 @@ from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load, store
 from rfbias.forest.sorting import SHORT_KEY_BITS
 from rfbias.forest.target import Classes, mean_of
-from rfbias.forest.workspace import Workspace
+from rfbias.forest.workspace import Wide
 
 EXACT_LEVELS = 10
 POWER_STEPS = 8
@@ -23,25 +23,23 @@ _LANE_BITS = WIDTH.bit_length() - 1
 
 
 @inline
-def key_levels(
-    count: int, totals: Totals, salt: int, work: Workspace, classes: Classes | None
-) -> None:
+def key_levels(count: int, totals: Totals, salt: int, wide: Wide, classes: Classes | None) -> None:
     """Give each entry the sort key of its level."""
     if classes is None:
         for entry in range(count):
-            work.scores[entry] = mean_of(work.sums[entry + 1] - work.sums[entry], totals.shift)
+            wide.scores[entry] = mean_of(wide.sums[entry + 1] - wide.sums[entry], totals.shift)
     else:
-        levels = _find_levels(work.cells, count, classes.bits, work.spare)
+        levels = _find_levels(wide.cells, count, classes.bits, wide.spare)
         if levels <= EXACT_LEVELS:
-            _score_by_best_subset(levels, totals, salt, work, classes)
+            _score_by_best_subset(levels, totals, salt, wide, classes)
         else:
-            _score_by_first_component(levels, totals, salt, work, classes)
-    lowest = highest = work.scores[0]
+            _score_by_first_component(levels, totals, salt, wide, classes)
+    lowest = highest = wide.scores[0]
     for entry in range(count):
-        lowest, highest = min(lowest, work.scores[entry]), max(highest, work.scores[entry])
+        lowest, highest = min(lowest, wide.scores[entry]), max(highest, wide.scores[entry])
     scale = ((1 << SHORT_KEY_BITS) - 1) / max(highest - lowest, 1e-300)
     for entry in range(count):
-        work.keys[entry] = (work.scores[entry] - lowest) * scale
+        wide.keys[entry] = (wide.scores[entry] - lowest) * scale
 
 
 @inline
@@ -69,10 +67,10 @@ def _find_levels(cells: Indices, count: int, bits: int, starts: Words) -> int:
 
 @inline
 def _score_by_best_subset(
-    levels: int, totals: Totals, salt: int, work: Workspace, classes: Classes
+    levels: int, totals: Totals, salt: int, wide: Wide, classes: Classes
 ) -> None:
     """Try every subset without the last level. A lane stands for each choice of the first five."""
-    starts, sums, lefts, every = work.spare, work.sums, classes.lefts, 1 << levels - 1
+    starts, sums, lefts, every = wide.spare, wide.sums, classes.lefts, 1 << levels - 1
     label_mask, lanes = (1 << classes.bits) - 1, lane_numbers()
     weights = products = squares = lanes & 0
     best = lanes | NO_CUT
@@ -86,7 +84,7 @@ def _score_by_best_subset(
         for level in range(first, stop):
             signs = choose(subsets >> level & 1 != 0, 1, -min(block, 1))
             for entry in range(unsigned(starts[level]), unsigned(starts[level + 1])):
-                label = unsigned(work.cells[entry] & label_mask)
+                label = unsigned(wide.cells[entry] & label_mask)
                 moved, before = (
                     signs * (sums[unsigned(entry + 1)] - sums[entry]),
                     load(lefts[label]),
@@ -103,16 +101,16 @@ def _score_by_best_subset(
         # Other cuts of this order can tie with the best, so each side is shuffled.
         score = (best_subset >> level & 1) << 20 | random_below(~salt, level, 1 << 19)
         for entry in range(starts[level], starts[level + 1]):
-            work.scores[entry] = score
-            store(lefts[unsigned(work.cells[entry] & label_mask)], 0)
+            wide.scores[entry] = score
+            store(lefts[unsigned(wide.cells[entry] & label_mask)], 0)
 
 
 @inline
 def _score_by_first_component(
-    levels: int, totals: Totals, salt: int, work: Workspace, classes: Classes
+    levels: int, totals: Totals, salt: int, wide: Wide, classes: Classes
 ) -> None:
     """Project each level's class shares on their first principal axis, by power iteration."""
-    starts, sums, axis, next_axis = work.spare, work.sums, classes.axis, classes.next_axis
+    starts, sums, axis, next_axis = wide.spare, wide.sums, classes.axis, classes.next_axis
     label_mask = (1 << classes.bits) - 1
     for label in range(len(axis)):
         next_axis[label] = random_word(salt, label)
@@ -127,10 +125,10 @@ def _score_by_first_component(
             start, stop = unsigned(starts[level]), unsigned(starts[level + 1])
             score = 0.0
             for entry in range(start, stop):
-                label = unsigned(work.cells[entry] & label_mask)
+                label = unsigned(wide.cells[entry] & label_mask)
                 score += axis[label] * (sums[unsigned(entry + 1)] - sums[entry])
             score = score / (sums[stop] - sums[start]) - centre
             for entry in range(start, stop):
-                label = unsigned(work.cells[entry] & label_mask)
+                label = unsigned(wide.cells[entry] & label_mask)
                 next_axis[label] += score * (sums[unsigned(entry + 1)] - sums[entry])
-                work.scores[entry] = score
+                wide.scores[entry] = score

@@ -13,7 +13,7 @@ from rfbias.forest.machine.vectors import WIDTH, as_mask, lane_numbers, largest,
 from rfbias.forest.narrow import sums_up_to
 from rfbias.forest.nodes import set_cut, set_indicator
 from rfbias.forest.target import Classes
-from rfbias.forest.workspace import Workspace
+from rfbias.forest.workspace import Wide
 
 MISSING_RIGHT = 1 << 21
 """Above every code."""
@@ -37,10 +37,10 @@ def fill_lanes(codes: Codes, column: Column, rows: Rows, keys: Words) -> None:
 
 @inline
 def best_small_cut(
-    column: Column, keys: Words, count: int, totals: Totals, salt: int, work: Workspace,
+    column: Column, slot: int, count: int, totals: Totals, salt: int, wide: Wide,
     classes: Classes | None,
 ) -> int:  # fmt: skip
-    codes, lanes = load(keys), (1 << count) - 1
+    codes, lanes = load(wide.lanes[unsigned(slot)]), (1 << count) - 1
     present = choose(lane_numbers() >= count, -1, codes)
     best = NO_CUT
     has_missing = column.has_missing and column.kind != INDICATOR
@@ -50,50 +50,48 @@ def best_small_cut(
             present = choose((present >= 1) & (present != largest(present)), present, -1)
             codes = choose(codes != 0, codes, MISSING_RIGHT)
         positions = (codes + attempt * MISSING_RIGHT) ^ salt
-        cuts = _score_lanes(codes, lanes, positions, totals, work, classes)
+        cuts = _score_lanes(codes, lanes, positions, totals, wide, classes)
         best = max(best, largest(choose(present >= 0, cuts, NO_CUT)))
     return best
 
 
 @inline
 def _score_lanes(
-    codes: Lanes, lanes: int, positions: Lanes, totals: Totals, work: Workspace,
+    codes: Lanes, lanes: int, positions: Lanes, totals: Totals, wide: Wide,
     classes: Classes | None,
 ) -> Lanes:  # fmt: skip
-    spilled = work.vectors.codes
+    spilled = wide.sorting
     if classes is None:
-        return score_cuts(sums_up_to(codes, work.node_words, lanes, spilled), positions, totals)
+        return score_cuts(sums_up_to(codes, wide.words, lanes, spilled), positions, totals)
     # As a row moves left, the squares grow by what its own class has there, before and after.
-    weights = load(work.node_words)
-    order = load(work.node_labels) << 32 | codes << 5 | lane_numbers()
-    own_class = sums_up_to(order, work.node_words, lanes, spilled) - load(classes.before_row)
+    weights = load(wide.words)
+    order = load(wide.labels) << 32 | codes << 5 | lane_numbers()
+    own_class = sums_up_to(order, wide.words, lanes, spilled) - load(classes.before_row)
     squares, products = weights * (2 * own_class - weights), weights * load(classes.like_row)
-    store(work.vectors.words, squares << _SQUARES | products << _PRODUCTS | weights)
-    left = sums_up_to(codes, work.vectors.words, lanes, spilled)
+    store(wide.spare, squares << _SQUARES | products << _PRODUCTS | weights)
+    left = sums_up_to(codes, wide.spare, lanes, spilled)
     products, weights = (left & (1 << _SQUARES) - 1) >> _PRODUCTS, left & (1 << _PRODUCTS) - 1
     return score_class_cuts(left >> _SQUARES, products, weights, positions, totals, classes)
 
 
 @inline
-def weigh_classes(count: int, work: Workspace, classes: Classes | None) -> None:
+def weigh_classes(count: int, wide: Wide, classes: Classes) -> None:
     """For each row, the weight in the node of its own class and of all those before it."""
-    if classes is not None:
-        for position in range(count):
-            classes.like_row[position] = classes.in_node[unsigned(work.node_labels[position])]
-        labels, lanes = load(work.node_labels), (1 << count) - 1
-        up_to = sums_up_to(labels, work.node_words, lanes, work.vectors.codes)
-        store(classes.before_row, up_to - load(classes.like_row))
+    for position in range(count):
+        classes.like_row[position] = classes.in_node[unsigned(wide.labels[position])]
+    up_to = sums_up_to(load(wide.labels), wide.words, (1 << count) - 1, wide.sorting)
+    store(classes.before_row, up_to - load(classes.like_row))
 
 
 @inline
 def write_small_rule(
-    node: Node, column: Column, keys: Words, count: int, cut: int, totals: Totals, salt: int,
-    words: Words,
+    node: Node, column: Column, slot: int, count: int, cut: int, totals: Totals, salt: int,
+    wide: Wide,
 ) -> tuple[int, int]:  # fmt: skip
     """Returns the left child's total, and the first code to the right of a cut (else 0)."""
     missing_right, code = divmod(position_of(cut, salt), MISSING_RIGHT)
-    codes, is_row = load(keys), lane_numbers() < count
-    left = total(choose(is_row & (codes >= missing_right) & (code >= codes), load(words), 0))
+    codes, is_row = load(wide.lanes[unsigned(slot)]), lane_numbers() < count
+    left = total(choose(is_row & (codes >= missing_right) & (code >= codes), load(wide.words), 0))
     if column.kind == INDICATOR:
         set_indicator(node, column)
         return left, 0

@@ -9,6 +9,7 @@ from rfbias.forest.machine.bits import choose, draw_card, signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.narrow import best_narrow_cut, fill_histograms, is_narrow, write_narrow_rule
+from rfbias.forest.rare import is_rare, mark_node, sum_inside, unmark_node
 from rfbias.forest.small import (
     best_small_cut,
     fill_lanes,
@@ -19,7 +20,7 @@ from rfbias.forest.small import (
 from rfbias.forest.tally import gather_node
 from rfbias.forest.target import Classes
 from rfbias.forest.wide import best_wide_cut, write_wide_rule
-from rfbias.forest.workspace import SLOTS, Workspace
+from rfbias.forest.workspace import SLOTS, Wide, Workspace
 
 
 class Growth(NamedTuple):
@@ -38,58 +39,56 @@ class Growth(NamedTuple):
 @inline
 def split_node(
     node: Node, rows: Rows, totals: Totals, ceiling: float, key: int, columns: Columns,
-    growth: Growth, tables: Words, work: Workspace, classes: Classes | None,
+    growth: Growth, tables: Words, work: Workspace, wide: Wide | None, classes: Classes | None,
 ) -> int:  # fmt: skip
     """Write the rule and gain. Returns the left child's total, or 0 if nothing drawn can split."""
     salt = key  # as random as any word drawn from it
-    best, left, next_code, is_gathered = NO_CUT, 0, 0, False
-    vectors, count = work.vectors, len(rows)
+    best, sides, is_gathered, is_marked = NO_CUT, (0, 0), False, False
     for first in range(0, growth.mtry, SLOTS):
-        last = min(first + SLOTS, growth.mtry)
-        slots = _draw_columns(first, last, key, rows, columns, work, classes)
-        if slots:
-            fill_histograms(columns.codes, slots, rows, work.words, vectors)
-        if slots < last - first and not is_gathered:
-            if classes is None:
-                gather_node(rows, work, classes)
-            elif count <= WIDTH:
-                weigh_classes(count, work, classes)
-            is_gathered = True
-        slot, best_draw, best_slot = 0, -1, 0
-        for draw in range(first, last):
-            column = columns.info[work.deck[unsigned(draw)]]
-            if is_narrow(column, classes):
-                cut = best_narrow_cut(column, slot, totals, salt, vectors)
-                best_slot, slot = choose(beats(cut, best), slot, best_slot), slot + 1
-            elif is_small(column, rows):
-                keys = vectors.rows[unsigned(draw - first)]
-                cut = best_small_cut(column, keys, count, totals, salt, work, classes)
-            else:
-                if best < as_cut(ceiling, 0):
+        drawn = min(SLOTS, growth.mtry - first)
+        narrow, rare = _draw_columns(first, drawn, key, rows, columns, work, wide, classes)
+        if narrow:
+            fill_histograms(columns.codes, narrow, rows, work.words, work.narrow)
+        if rare and not is_marked:
+            mark_node(rows, work.words, work.rare)
+            is_marked = True
+        for slot in range(SLOTS - rare, SLOTS):
+            index = work.narrow.variables[slot]
+            inside = sum_inside(index, totals.total, work.rare)
+            work.narrow.histograms[unsigned(slot * WIDTH + columns.info[index].level)] = inside
+        if wide is not None and narrow + rare < drawn and not is_gathered:
+            is_gathered = _gather(rows, work.words, wide, classes)
+        winner = -1
+        for draw in range(drawn):
+            column, slot = columns.info[work.deck[unsigned(first + draw)]], work.slots[draw]
+            cut = NO_CUT
+            if is_narrow(column, wide, classes):
+                cut = best_narrow_cut(column, slot, totals, salt, work.narrow)
+            elif wide is not None:
+                if is_small(column, rows):
+                    cut = best_small_cut(column, draw, len(rows), totals, salt, wide, classes)
+                elif best < as_cut(ceiling, 0):
                     codes = columns.codes[column.variable]
-                    found = best_wide_cut(codes, column, rows, totals, salt, work, classes)
+                    found = best_wide_cut(codes, column, rows, totals, salt, wide, classes)
                     # The next wide column overwrites these entries, so the rule cannot wait.
                     if beats(found[0], best):
-                        best, best_draw = found[0], -1
-                        left, next_code = write_wide_rule(
-                            node, column, found, totals, salt, tables, work, classes
+                        best, winner = found[0], -1
+                        sides = write_wide_rule(
+                            node, column, found, totals, salt, tables, wide, classes
                         )
-                continue
             wins = beats(cut, best)
-            best, best_draw = choose(wins, cut, best), choose(wins, draw, best_draw)
-        if best_draw >= 0:
-            column = columns.info[work.deck[unsigned(best_draw)]]
-            if is_narrow(column, classes):
-                left, next_code = write_narrow_rule(
-                    node, column, best_slot, best, totals, salt, vectors
-                )
-            else:
-                keys = vectors.rows[unsigned(best_draw - first)]
-                left, next_code = write_small_rule(
-                    node, column, keys, count, best, totals, salt, work.node_words
-                )
+            best, winner = choose(wins, cut, best), choose(wins, draw, winner)
+        if winner >= 0:
+            column, slot = columns.info[work.deck[unsigned(first + winner)]], work.slots[winner]
+            if is_narrow(column, wide, classes):
+                sides = write_narrow_rule(node, column, slot, best, totals, salt, work.narrow)
+            elif wide is not None:
+                sides = write_small_rule(node, column, winner, len(rows), best, totals, salt, wide)
         if best >= as_cut(ceiling, 0):
             break
+    if is_marked:
+        unmark_node(rows, work.rare)
+    left, next_code = sides
     if left:
         node.gain = gain_of(best) / totals.weight
         if growth.midpoints and next_code:
@@ -99,19 +98,35 @@ def split_node(
 
 @inline
 def _draw_columns(
-    first: int, last: int, key: int, rows: Rows, columns: Columns, work: Workspace,
-    classes: Classes | None,
-) -> int:  # fmt: skip
-    """Deal deck[first:last], give each narrow column a slot, and count those."""
-    slots = 0
-    for draw in range(first, last):
-        column = columns.info[draw_card(work.deck, draw, len(columns.info), key)]
-        work.vectors.variables[unsigned(slots)] = column.variable
-        slots += is_narrow(column, classes)
-        if not is_narrow(column, classes) and is_small(column, rows):
-            keys = work.vectors.rows[unsigned(draw - first)]
-            fill_lanes(columns.codes[column.variable], column, rows, keys)
-    return slots
+    first: int, count: int, key: int, rows: Rows, columns: Columns, work: Workspace,
+    wide: Wide | None, classes: Classes | None,
+) -> tuple[int, int]:  # fmt: skip
+    """Deal deck[first:][:count]. Narrow columns take the first slots and rare ones the last."""
+    narrow = rare = 0
+    for draw in range(count):
+        index = draw_card(work.deck, first + draw, len(columns.info), key)
+        column = columns.info[index]
+        if not is_narrow(column, wide, classes):
+            if wide is not None and is_small(column, rows):
+                # Well before they are read as a vector, which would have to wait for them.
+                fill_lanes(columns.codes[column.variable], column, rows, wide.lanes[draw])
+        elif is_rare(index, rows, work.rare):
+            rare += 1
+            work.narrow.variables[unsigned(SLOTS - rare)], work.slots[draw] = index, SLOTS - rare
+        else:
+            work.narrow.variables[unsigned(narrow)], work.slots[draw] = column.variable, narrow
+            narrow += 1
+    return narrow, rare
+
+
+@inline
+def _gather(rows: Rows, words: Words, wide: Wide, classes: Classes | None) -> bool:
+    """With many classes, the grower has gathered the node in order to count them."""
+    if classes is None:
+        gather_node(rows, words, wide, classes)
+    elif len(rows) <= WIDTH:
+        weigh_classes(len(rows), wide, classes)
+    return True
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Turn a node's rows into entries (see Workspace) for one column."""
+"""Turn a node's rows into entries (see Wide) for one column."""
 
 from rfbias.forest.arrays import Codes, Column, Indices, Rows, Words
 from rfbias.forest.columns import INDICATOR
@@ -7,26 +7,24 @@ from rfbias.forest.machine.bits import choose, count_bits, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH, last, load, running_sums, store
 from rfbias.forest.target import Classes, cell_of, class_bits
-from rfbias.forest.workspace import CELLS_PER_ROW, SPARE_CELLS, WORDS_PER_ROW, Workspace
+from rfbias.forest.workspace import CELLS_PER_ROW, SPARE_CELLS, WORDS_PER_ROW, Wide
 
 
 @inline
-def gather_node(rows: Rows, work: Workspace, classes: Classes | None) -> None:
+def gather_node(rows: Rows, words: Words, wide: Wide, classes: Classes | None) -> None:
     """Once a node, so that each column has only its own codes to look up."""
     for position in range(len(rows)):
-        work.node_words[position] = work.words[rows[position]]
+        wide.words[position] = words[rows[position]]
         if classes is not None:
-            work.node_labels[position] = classes.labels[rows[position]]
+            wide.labels[position] = classes.labels[rows[position]]
 
 
 @inline
-def tally(
-    codes: Codes, column: Column, rows: Rows, work: Workspace, classes: Classes | None
-) -> int:
+def tally(codes: Codes, column: Column, rows: Rows, wide: Wide, classes: Classes | None) -> int:
     """Returns the number of entries. An indicator's own level comes first, as code 0."""
     is_indicator = column.kind == INDICATOR
     size = choose(is_indicator, 2, column.levels) << class_bits(classes)
-    histogram, words, labels = work.histogram, work.node_words, work.node_labels
+    histogram, words, labels = wide.histogram, wide.words, wide.labels
     if is_indicator:
         for position in range(len(rows)):
             code = codes[rows[position]] != column.level
@@ -36,9 +34,9 @@ def tally(
             histogram[cell_of(codes[rows[position]], labels[position], classes)] += words[position]
     else:
         for position in range(len(rows)):
-            work.keys[position] = cell_of(codes[rows[position]], labels[position], classes)
-        return _tally_by_ranks(len(rows), size, work)
-    return _drain(size, histogram, work.cells, work.sums)
+            wide.keys[position] = cell_of(codes[rows[position]], labels[position], classes)
+        return _tally_by_ranks(len(rows), size, wide)
+    return _drain(size, histogram, wide.cells, wide.sums)
 
 
 @inline
@@ -55,12 +53,12 @@ def _drain(size: int, histogram: Words, cells: Indices, sums: Words) -> int:
 
 
 @inline
-def _tally_by_ranks(rows: int, size: int, work: Workspace) -> int:
+def _tally_by_ranks(rows: int, size: int, wide: Wide) -> int:
     """Rank keys below `size` without sorting them, six more bits a round.
 
     A key marks its bit in the word of its rank so far. Its next rank is the marks before that one.
     """
-    keys, ranks, histogram = work.keys, work.order, work.histogram
+    keys, ranks, histogram = wide.keys, wide.order, wide.histogram
     shift = 6
     while size >> shift > WORDS_PER_ROW * rows:
         shift += 6
@@ -69,36 +67,36 @@ def _tally_by_ranks(rows: int, size: int, work: Workspace) -> int:
         ranks[position] = keys[position] >> shift
     while shift:
         shift, words = shift - 6, count
-        count = _mark(rows, shift, words, work)
+        count = _mark(rows, shift, words, wide)
         if shift:
             for position in range(rows):
-                ranks[position] = _marks_before(ranks[position], keys[position] >> shift, work)
+                ranks[position] = _marks_before(ranks[position], keys[position] >> shift, wide)
         else:
             for position in range(rows):
-                rank = _marks_before(ranks[position], keys[position], work)
-                work.cells[rank] = keys[position]
-                histogram[rank] += work.node_words[position]
-        clear(work.marks[:words])
+                rank = _marks_before(ranks[position], keys[position], wide)
+                wide.cells[rank] = keys[position]
+                histogram[rank] += wide.words[position]
+        clear(wide.marks[:words])
     running = 0
     for start in range(0, count, WIDTH):
         sums = running_sums(load(histogram[unsigned(start) :])) + running
         store(histogram[unsigned(start) :], 0)
-        store(work.sums[unsigned(start + 1) :], sums)
+        store(wide.sums[unsigned(start + 1) :], sums)
         running = last(sums)
     return count
 
 
 @inline
-def _mark(rows: int, shift: int, words: int, work: Workspace) -> int:
+def _mark(rows: int, shift: int, words: int, wide: Wide) -> int:
     for position in range(rows):
-        work.marks[work.order[position]] |= 1 << (work.keys[position] >> shift & 63)
+        wide.marks[wide.order[position]] |= 1 << (wide.keys[position] >> shift & 63)
     count = 0
     for word in range(words):
-        work.sorting[word] = count
-        count += count_bits(work.marks[word])
+        wide.sorting[word] = count
+        count += count_bits(wide.marks[word])
     return count
 
 
 @inline
-def _marks_before(word: int, bit: int, work: Workspace) -> int:
-    return unsigned(work.sorting[word] + count_bits(work.marks[word] & (1 << (bit & 63)) - 1))
+def _marks_before(word: int, bit: int, wide: Wide) -> int:
+    return unsigned(wide.sorting[word] + count_bits(wide.marks[word] & (1 << (bit & 63)) - 1))

@@ -1,10 +1,12 @@
-"""The memory that growing a tree needs, allocated once for a batch of trees."""
+"""The memory that growing a tree needs, allocated once for a forest and thread."""
 
 from typing import NamedTuple
 
 import numpy as np
 
+from rfbias.forest.columns import Columns
 from rfbias.forest.machine.vectors import WIDTH
+from rfbias.forest.rare import Rare, list_rare
 from rfbias.tables.dataset import MAX_CLASSES
 
 CELLS_PER_ROW = 4
@@ -17,37 +19,35 @@ SLOTS = 8
 _LINE_BYTES = 64
 
 
-class Vectors(NamedTuple):
-    """Vectors kept in memory. A slot serves each of the columns that are drawn together."""
+class Narrow(NamedTuple):
+    """A slot for each narrow column that is filled in one pass."""
 
     variables: np.ndarray
     histograms: np.ndarray
     """End to end, and all zero between uses."""
     lefts: np.ndarray
     """The sum on the left of the cut after each code."""
-    rows: np.ndarray
-    """In a small node, each row's code."""
     occupied: np.ndarray
-    means: np.ndarray
-    codes: np.ndarray
-    words: np.ndarray
+    keys: np.ndarray
 
 
-class Workspace(NamedTuple):
-    """Entries are a node's occupied cells, in the order in which cuts are tried.
+class Wide(NamedTuple):
+    """For the other columns. Where there are none it is None, and their code compiles away.
+
+    Entries are a node's occupied cells, in the order in which cuts are tried.
 
     entry        0       1       2
     cells     [ c0    | c1    | c2    ]
     sums    [ 0 | w0 | w0+w1 | w0+w1+w2 ]      sums[i] is everything before entry i
     """
 
+    words: np.ndarray
+    """Those of the node's rows, in their order."""
+    labels: np.ndarray
+    lanes: np.ndarray
+    """In a small node, the rows' codes in each slot."""
     cells: np.ndarray
     sums: np.ndarray
-    words: np.ndarray
-    """Each row's packed word, times its weight in this tree."""
-    node_words: np.ndarray
-    """Those of the node's rows, in their order."""
-    node_labels: np.ndarray
     histogram: np.ndarray
     """All zero between uses."""
     marks: np.ndarray
@@ -58,39 +58,49 @@ class Workspace(NamedTuple):
     buckets: np.ndarray
     scores: np.ndarray
     spare: np.ndarray
+
+
+class Workspace(NamedTuple):
+    words: np.ndarray
+    """Each row's packed word, times its weight in this tree."""
     deck: np.ndarray
     pending: np.ndarray
-    vectors: Vectors
+    slots: np.ndarray
+    """The slot of each column that is drawn in one go."""
+    narrow: Narrow
+    rare: Rare
 
 
-def allocate(rows: int, columns: int) -> Workspace:
-    entries = rows + SPARE_CELLS + WIDTH
+def allocate(columns: Columns) -> Workspace:
+    rows = columns.codes.shape[1]
+    histograms, lefts, single = _aligned(3 * SLOTS * WIDTH).reshape(3, SLOTS, WIDTH)
+    variables, slots = np.zeros((2, SLOTS), np.uint32)
     return Workspace(
+        words=np.empty(rows, np.int64),
+        deck=np.empty(max(rows, len(columns.info)), np.uint32),
+        pending=np.empty(rows + 1, np.uint32),
+        slots=slots,
+        narrow=Narrow(variables, histograms.ravel(), lefts, single[0], single[1].view(float)),
+        rare=list_rare(columns),
+    )
+
+
+def allocate_wide(rows: int) -> Wide:
+    entries = rows + SPARE_CELLS + WIDTH
+    return Wide(
+        words=_aligned(entries),
+        labels=_aligned(entries),
+        lanes=_aligned(SLOTS * WIDTH).reshape(SLOTS, WIDTH),
         cells=np.empty(entries, np.uint32),
         sums=np.zeros(entries, np.int64),
-        words=np.empty(rows, np.int64),
-        node_words=_aligned(entries),
-        node_labels=_aligned(entries),
         histogram=_aligned(CELLS_PER_ROW * rows + 2 * MAX_CLASSES),
         marks=np.zeros(WORDS_PER_ROW * entries, np.int64),
         keys=np.empty(entries, np.uint32),
         order=np.empty(entries, np.uint32),
-        sorting=np.empty(WORDS_PER_ROW * entries, np.int64),
+        sorting=_aligned(WORDS_PER_ROW * entries),
         buckets=np.empty(1 << RADIX_BITS, np.uint32),
         scores=np.empty(entries),
-        spare=np.empty(2 * entries, np.int64),
-        deck=np.empty(max(rows, columns), np.uint32),
-        pending=np.empty(entries, np.uint32),
-        vectors=_allocate_vectors(),
-    )
-
-
-def _allocate_vectors() -> Vectors:
-    histograms, lefts, rows, single = _aligned(4 * SLOTS * WIDTH).reshape(4, SLOTS, WIDTH)
-    occupied, means, codes, words = single[:4]
-    variables = np.zeros(SLOTS, np.uint32)
-    return Vectors(
-        variables, histograms.ravel(), lefts, rows, occupied, means.view(float), codes, words
+        spare=_aligned(2 * entries),
     )
 
 

@@ -23,6 +23,8 @@ class Method:
     """Rough time, in Gini forests with its settings, for sizing jobs."""
     reads: tuple[str, ...] = _GROWING
     """The forest settings that can change its values."""
+    shares_forest: bool = False
+    """Whether it is read off the forest that its settings give, as others can be."""
     needs_out_of_bag: bool = False
     sums_columns: bool = False
     """Whether a one-hot variable's value is the sum over its columns."""
@@ -41,16 +43,17 @@ class Method:
     """The fingerprint of a user's code."""
 
 
+_SHARING = partial(Method, shares_forest=True)
 MEASURES = {
-    "gini": Method("rfbias.measures.impurity:gini", "Gini", _GAIN, 1, sums_columns=True),
-    "frequency": Method(
+    "gini": _SHARING("rfbias.measures.impurity:gini", "Gini", _GAIN, 1, sums_columns=True),
+    "frequency": _SHARING(
         "rfbias.measures.impurity:frequency", "Selection frequency", "splits per tree", 1,
         sums_columns=True,
     ),
-    "permutation": Method(
+    "permutation": _SHARING(
         "rfbias.measures.permutation:raw", "Permutation", _RISE, 2, needs_out_of_bag=True
     ),
-    "permutation_scaled": Method(
+    "permutation_scaled": _SHARING(
         "rfbias.measures.permutation:scaled", "Scaled permutation", "standard errors", 2,
         needs_out_of_bag=True,
     ),
@@ -59,7 +62,7 @@ MEASURES = {
         reads=(*_GROWING, "conditional_threshold"), needs_out_of_bag=True,
     ),
     "air": Method("rfbias.measures.impurity:air", "AIR", _GAIN, 1.2, sums_columns=True),
-    "ufi": Method(
+    "ufi": _SHARING(
         "rfbias.measures.out_of_bag:ufi", "UFI", _GAIN, 1.5, needs_out_of_bag=True,
         sums_columns=True,
     ),
@@ -73,6 +76,7 @@ SKLEARN_MEASURES = {
         MEASURES["gini"],
         function="rfbias.measures.sklearn_forest:gini",
         cost=35,
+        shares_forest=False,
         encodings=_WITHOUT_FACTORS,
         libraries=("numpy", "scikit-learn"),
         keeps_trees=True,

@@ -1,6 +1,7 @@
 """Measures that are read off one forest, which several can share."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,8 +35,12 @@ def compute(
     settings: ForestSettings,
     seed: int,
     threads: int = 1,
+    for_others: dict[Any, float] | None = None,
 ) -> list[np.ndarray]:
-    """A value per variable from each. Measures that can share a forest do."""
+    """A value per variable from each. Measures that can share a forest do.
+
+    `for_others` is told, for each of those, the seconds that only the others needed.
+    """
     values = {}
     forests: dict[bool, list[TreeMeasure]] = {}
     for measure in measures:
@@ -49,13 +54,26 @@ def compute(
         drawn = columns
         if shadows:
             drawn = with_shadows(columns, stream(seed, "shadows").permutation(dataset.rows))
-        values |= dict(zip(sharing, _read_forest(forest, drawn, sharing, threads), strict=True))
+        for measure, found, seconds in _read_forest(forest, drawn, sharing, threads):
+            values[measure] = found
+            if for_others is not None:
+                for_others[measure] = seconds
     return [values[measure] for measure in measures]
 
 
 def _read_forest(
     forest: Forest, columns: Columns, measures: list[TreeMeasure], threads: int
-) -> list[np.ndarray]:
+) -> Iterator[tuple[TreeMeasure, np.ndarray, float]]:
     collectors = list(dict.fromkeys(measure.collect for measure in measures))
-    totals = forest.total(columns, lambda batch: [read(batch) for read in collectors], threads)
-    return [one.finish(totals[collectors.index(one.collect)], forest.trees) for one in measures]
+
+    def read(batch: Batch) -> list[np.ndarray]:
+        found, times = [], [time.thread_time()]
+        for collect in collectors:
+            found.append(collect(batch))
+            times.append(time.thread_time())
+        return [*found, np.diff(times) / threads]
+
+    *totals, seconds = forest.total(columns, read, threads)
+    for measure in measures:
+        at = collectors.index(measure.collect)
+        yield measure, measure.finish(totals[at], forest.trees), seconds.sum() - seconds[at]

@@ -16,7 +16,7 @@ from rfbias.storage.user_code import fingerprint
 from rfbias.tables.dataset import Dataset
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Outside:
     function: Callable[..., Any]
     encoding: str

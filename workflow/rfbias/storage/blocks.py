@@ -6,6 +6,7 @@ import math
 import re
 import zipfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -47,14 +48,15 @@ def read_block(path: Path) -> dict[str, np.ndarray]:
     return {name: np.ascontiguousarray(records[name]) for name in records.dtype.names}
 
 
-def cover(folder: Path, count: int, block_size: int) -> list[Path]:
-    """Blocks that hold 0 .. count - 1: those on disk, and new ones for the gaps.
+def cover(folder: Path, count: int, block_size: int, coming: Iterable[range] = ()) -> list[Path]:
+    """Blocks that hold 0 .. count - 1: those on disk or `coming`, and new ones for the gaps.
 
     A stored block may reach past its successor's start, or past the count.
     """
     spans: list[range] = []
-    done = 0
-    for span in (*sorted(_stored(folder), key=lambda s: (s.start, -s.stop)), range(count, count)):
+    done, stored = 0, _stored(folder)
+    stored += [span for span in coming if not _holds(stored, span)]
+    for span in (*sorted(stored, key=lambda s: (s.start, -s.stop)), range(count, count)):
         spans += _divide(range(done, min(span.start, count)), block_size)
         if span.start >= count:
             break
@@ -73,6 +75,18 @@ def read_blocks(folder: Path, count: int) -> dict[str, np.ndarray]:
         parts.append({name: x.reshape(len(span), -1)[wanted].ravel() for name, x in block.items()})
         done = span.stop
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def is_stored(folder: Path, span: range) -> bool:
+    return _holds(_stored(folder), span)
+
+
+def _holds(spans: list[range], wanted: range) -> bool:
+    reached = wanted.start
+    for span in sorted(spans, key=lambda span: span.start):
+        if span.start <= reached:
+            reached = max(reached, span.stop)
+    return reached >= wanted.stop
 
 
 def _stored(folder: Path) -> list[range]:

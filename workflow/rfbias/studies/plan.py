@@ -1,8 +1,9 @@
 """Every path, key and job of a study. The Snakefile imports this, so it stays light."""
 
 import json
+import math
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ from rfbias.errors import InputError
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.catalogue import TESTS
 from rfbias.measures.needs import Cost, forest_cost, job_seconds
-from rfbias.storage.blocks import cover
-from rfbias.storage.keys import key
+from rfbias.storage.blocks import cover, span_of
+from rfbias.storage.keys import digest, key
 from rfbias.storage.ownership import Ledger, Owner
 from rfbias.storage.publishing import Publication
 from rfbias.studies.config import Cell, Study, parse_study
@@ -38,21 +39,42 @@ class StudyPlan:
         """The distinct computations, by the name of their folder in the cache."""
         return {_cache_name(cell): cell for cell in self.study.cells}
 
-    def blocks(self, on_cluster: bool = False) -> list[Path]:
-        seconds, blocks = job_seconds(self.study.job_seconds, on_cluster), []
+    @cached_property
+    def _sharing(self) -> dict[str, tuple[str, ...]]:
+        """For each cell, all that are read off the same forests, itself among them."""
+        by_forest: dict[str, list[str]] = {}
         for name, cell in self.cells.items():
-            by_time = int(seconds / self._seed_cost(cell).seconds)
-            by_memory = MOST_ROWS_PER_BLOCK // len(shape(cell.design).levels)
+            forest = digest(_fit_orders(cell) | {"method": ""})
+            by_forest.setdefault(forest if cell.method.shares_forest else name, []).append(name)
+        return {name: tuple(names) for names in by_forest.values() for name in names}
+
+    def blocks(self, on_cluster: bool = False, is_forced: bool = False) -> list[Path]:
+        """The outputs of the jobs. A job also fills the same seeds of cells that share its forests.
+
+        So of their blocks for the same seeds only the last written is named, before the job and
+        after it: Snakemake would run `aggregate` again if its inputs changed.
+        """
+        seconds, blocks = job_seconds(self.study.job_seconds, on_cluster), []
+        for names in dict.fromkeys(self._sharing.values()):
+            by_time = int(seconds / self._seed_cost(names[0]).seconds)
+            by_memory = MOST_ROWS_PER_BLOCK // self._rows_per_seed(names[0])
             size = self.study.block_size or max(min(by_time, by_memory), 1)
-            blocks += cover(self.folder / "cache" / name, self.study.seeds, size)
+            by_span: dict[range, list[Path]] = {}
+            for name in names:
+                coming = [span for span, own in by_span.items() if not all(map(Path.exists, own))]
+                for path in cover(self.folder / "cache" / name, self.study.seeds, size, coming):
+                    by_span.setdefault(span_of(path), []).append(path)
+            for paths in by_span.values():
+                blocks += paths if is_forced else [max(paths, key=_time_written)]
         return blocks
 
     def fit_orders(self, name: str) -> dict[str, Any]:
-        return _fit_orders(self._cell(name))
+        orders = _fit_orders(self._cell(name))
+        others = (other for other in self._sharing[name] if other != name)
+        return orders | {"sharing": {other: self.cells[other].method.function for other in others}}
 
     def fit_cost(self, name: str, seeds: int) -> Cost:
-        cell = self._cell(name)
-        one, rows = self._seed_cost(cell), seeds * len(shape(cell.design).levels)
+        one, rows = self._seed_cost(name), seeds * self._rows_per_seed(name)
         return Cost(one.seconds * seeds, one.megabytes + rows * _MB_PER_RESULT_ROW)
 
     @cached_property
@@ -114,9 +136,20 @@ class StudyPlan:
             raise InputError("The config or rfbias changed while this job waited. Run it again.")
         return self.cells[name]
 
-    def _seed_cost(self, cell: Cell) -> Cost:
+    def _rows_per_seed(self, name: str) -> int:
+        return len(shape(self._cell(name).design).levels) * len(self._sharing[name])
+
+    def _seed_cost(self, name: str) -> Cost:
+        cell = self._cell(name)
         size, settings = shape(cell.design), ForestSettings(**cell.forest)
-        return forest_cost(size, cell.encoding, settings, self.study.threads, cell.method)
+        growing = len(self._sharing[name]) - 1
+        cost = sum(self.cells[each].method.cost for each in self._sharing[name]) - growing
+        method = replace(cell.method, cost=cost)
+        return forest_cost(size, cell.encoding, settings, self.study.threads, method)
+
+
+def _time_written(block: Path) -> float:
+    return block.stat().st_mtime_ns if block.exists() else math.inf
 
 
 def _cache_name(cell: Cell) -> str:

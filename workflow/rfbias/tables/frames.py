@@ -169,7 +169,9 @@ def _with_nan(codes: NDArray[np.integer]) -> NDArray[np.float64]:
 
 def _encode_frame(frame: pd.DataFrame) -> tuple[tuple[Kind, ...], NDArray[np.float64]]:
     if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in frame.dtypes.tolist()):
-        return ("numeric",) * frame.shape[1], np.array(frame.to_numpy().T, np.float64, order="C")
+        return ("numeric",) * frame.shape[1], np.ascontiguousarray(
+            frame.to_numpy(float, copy=True).T
+        )
     values = np.empty(frame.shape[::-1])
     kinds = []
     for position, (_, column) in enumerate(frame.items()):
