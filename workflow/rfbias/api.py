@@ -124,7 +124,7 @@ def audit(
     together: Mapping[str, Names] | None = None,
     model: Any = None,
     fdr: float = 0.05,
-    trees: int = 500,
+    trees: int | None = None,
     test: Literal["audit", "refit", "quick", "pimp"] = "audit",
     refits: int | None = None,
     task: Task = "auto",

@@ -13,12 +13,16 @@ from rfbias.tables.options import ReadingOptions
 from rfbias.validation import Names, Options, validate
 
 _FILE_OPTIONS = {"encoding", "separator", "sheet", "header", "transpose", "join"}
+_USUAL_TREES, _FEWEST_TREES, _ROWS_IN_ALL_TREES = 500, 100, 5_000_000
 
 
 class AnalysisOptions(Options):
     seed: int = Field(default=0, ge=0, description="Fixes every random choice.")
-    trees: int = Field(
-        default=500, ge=20, le=MAX_TREES, description="Trees behind Gini and the score."
+    trees: int | None = Field(
+        default=None,
+        ge=20,
+        le=MAX_TREES,
+        description="Trees behind Gini and the score. Unset, 500, or down to 100 on many rows.",
     )
     test: RelatedTestName = Field(
         default="audit",
@@ -39,6 +43,10 @@ class AnalysisOptions(Options):
         default="png", description="The format of the files in figures/."
     )
     no_titles: bool = Field(default=False, description="Leave the titles off those files.")
+
+    def trees_for(self, rows: int) -> int:
+        """The more rows a tree sees, the less one differs from the next."""
+        return self.trees or min(max(_ROWS_IN_ALL_TREES // rows, _FEWEST_TREES), _USUAL_TREES)
 
     @property
     def figures(self) -> list[str]:

@@ -12,6 +12,8 @@ from rfbias.measures.score import weigh_evidence
 from rfbias.streams import stream
 
 SHUFFLED_FORESTS = 8
+_STEADY_ROWS = 100_000
+"""Past this many, the Gini of noise is so alike in all trees that fewer do."""
 
 
 def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
@@ -22,11 +24,12 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
         return impurity.gini(inquiry.as_given, columns, settings, inquiry.seed, inquiry.threads)
 
     forests = min(SHUFFLED_FORESTS, inquiry.variables)
+    few = math.ceil(trees / SHUFFLED_FORESTS * min(_STEADY_ROWS / inquiry.as_given.rows, 1))
     when_shuffled = np.empty(inquiry.variables)
     for first in range(forests):
         chosen, codes = slice(first, None, forests), inquiry.columns.codes.copy()
         codes[chosen] = stream(inquiry.seed, "shuffled gini", first).permuted(codes[chosen], axis=1)
-        when_shuffled[chosen] = gini_of(codes, math.ceil(trees / SHUFFLED_FORESTS))[chosen]
+        when_shuffled[chosen] = gini_of(codes, few)[chosen]
     return {"gini": gini_of(inquiry.columns.codes, trees), "gini_shuffled": when_shuffled}
 
 

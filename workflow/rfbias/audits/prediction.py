@@ -15,15 +15,16 @@ from rfbias.streams import stream
 from rfbias.tables.ranks import dense, mid_ranks
 from rfbias.tables.series import Series
 
-BASELINE_TREES, SINGLE_COLUMN_TREES = 200, 60
+SINGLE_COLUMN_SHARE = 0.3
+"""Of the trees."""
 LEAK_CANDIDATES = 5
 MOST_COMPARED_ROWS = 4000
 
 
-def predictions(inquiry: Inquiry, found: Found) -> Found:
+def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     """The `skill` of the forest, and for the best columns the error that each removes `alone`."""
     count, predictor = inquiry.variables, _Predictor(inquiry)
-    predicted = predictor.predict(np.arange(count), BASELINE_TREES)
+    predicted = predictor.predict(np.arange(count), trees)
     if (times := inquiry.as_given.target.times) is None:
         skill = predictor.skill(predicted)
     else:
@@ -31,7 +32,7 @@ def predictions(inquiry: Inquiry, found: Found) -> Found:
     alone = np.full(count, np.nan)
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
         alone[variable] = predictor.skill(
-            predictor.predict(variable[None], SINGLE_COLUMN_TREES)
+            predictor.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))
         ).value
     target = inquiry.as_given.target
     auc = area_under_curve(

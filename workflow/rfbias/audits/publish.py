@@ -65,7 +65,7 @@ def save(audit: Audit, folder: Path, overwrite: bool) -> None:
 
 def _write(marker: Path, audit: Audit, origin: Origin, owner: Owner) -> None:
     settings = {"file": origin.file, "sha256": origin.checksum}
-    settings |= audit.reading.model_dump() | audit.options.model_dump()
+    settings |= audit.reading.model_dump() | audit.settings
     record = {"settings": settings, "versions": origin.versions, "summary": summary(audit)}
     variables, options = audit.variables.reset_index(), audit.options
     arrow = pa.Table.from_pandas(variables, preserve_index=False)

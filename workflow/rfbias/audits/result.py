@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 
@@ -52,6 +52,12 @@ class Audit:
     @property
     def has_model(self) -> bool:
         return "model_importance" in self.variables
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The options, with the number of trees that was used."""
+        trees = self.options.trees_for(self.table.dataset.rows)
+        return self.options.model_dump() | {"trees": trees}
 
     @property
     def skills(self) -> dict[str, Estimate]:

@@ -32,9 +32,12 @@ class TableSource:
     @cached_property
     def table(self) -> Table:
         # Imported late: a plan that finds its cache needs no pandas.
+        import pyarrow as pa
+
         from rfbias.tables.reading import read_table
 
         table = read_table(self.file, self.options)
+        pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow has freed
         if self._checksum() != self.checksum:
             raise InputError(f"{self.file.name} changed during the audit. Run it again.")
         return table

@@ -19,7 +19,8 @@ FEWEST_REFITS = 999
 _DRAWS_PER_VARIABLE = 30
 """Enough for a lone discovery to survive adjustment at 5%, with a margin."""
 _TYPICAL_REFITS, _TREES_PER_REFIT = 100, 25
-_SECONDS_PER_TESTED_CELL, _SECONDS_PER_TESTED_VARIABLE = 5e-6, 2e-3
+_SECONDS_PER_TESTED_CELL, _SECONDS_PER_TESTED_VARIABLE = 3e-6, 5e-4
+_SCORE_SECONDS_PER_VARIABLE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -53,15 +54,24 @@ def _question_seconds(_: AnalysisOptions, shape: Shape) -> float:
     return len(shape.kinds) * (_SECONDS_PER_TESTED_VARIABLE + _SECONDS_PER_TESTED_CELL * rows)
 
 
+def _trees(options: AnalysisOptions, shape: Shape) -> dict[str, Any]:
+    return {"trees": options.trees_for(shape.rows)}
+
+
+def _predicting_trees(shape: Shape) -> int:
+    """Their leaves grow with the rows, so fewer need to be averaged."""
+    return min(max(4_000_000 // shape.rows, 50), 200)
+
+
 def _permutation_arguments(options: AnalysisOptions, shape: Shape) -> dict[str, Any]:
     refits = most_refits(options, len(shape.kinds))
-    return {"test": TESTS[options.test].function, "trees": options.trees, "most_refits": refits}
+    return _trees(options, shape) | {"test": TESTS[options.test].function, "most_refits": refits}
 
 
 def _permutation_seconds(options: AnalysisOptions, shape: Shape) -> float:
     test, variables = TESTS[options.test], len(shape.kinds)
     if test.serves_all:
-        return 2 * most_refits(options, variables) * _forest(shape, options.trees)
+        return 2 * most_refits(options, variables) * _forest(shape, options.trees_for(shape.rows))
     refit = _forest(shape, _TREES_PER_REFIT) * min(tested_rows(variables) / shape.rows, 1)
     return variables * _TYPICAL_REFITS * refit / test.draws_per_refit
 
@@ -76,14 +86,17 @@ STAGES = {
     "gini": Stage(
         "rfbias.audits.importances:gini",
         "Measuring Gini importance",
-        lambda options, _: {"trees": options.trees},
-        lambda options, shape: 2 * _forest(shape, options.trees),
+        _trees,
+        lambda options, shape: 2 * _forest(shape, options.trees_for(shape.rows)),
     ),
     "scores": Stage(
         "rfbias.audits.importances:scores",
         "Scoring the columns",
-        lambda options, _: {"trees": options.trees},
-        lambda options, shape: _forest(shape, max(options.trees, 4 * len(shape.kinds))),
+        _trees,
+        lambda options, shape: (
+            _forest(shape, options.trees_for(shape.rows))
+            + _SCORE_SECONDS_PER_VARIABLE * len(shape.kinds)
+        ),
         needs=("sets",),
     ),
     "questions": Stage(
@@ -106,8 +119,8 @@ STAGES = {
     "predictions": Stage(
         "rfbias.audits.prediction:predictions",
         "Checking predictions out of bag",
-        lambda *_: {},
-        lambda _, shape: _forest(shape, 200),
+        lambda _, shape: {"trees": _predicting_trees(shape)},
+        lambda _, shape: _forest(shape, _predicting_trees(shape)),
         needs=("scores",),
     ),
 }

@@ -35,6 +35,7 @@ REFERENCES = {
 def paragraph(audit: Audit, versions: dict[str, str]) -> str:
     table, options, data = audit.table, audit.options, audit.table.dataset
     gaps = sum(bool(column.missing) for column in table.columns if not column.left_out)
+    trees = options.trees_for(data.rows)
     sentences = [
         f"We analysed {data.rows:,} rows and {counted(len(data.names), 'predictor')} with rfbias "
         f"{versions['rfbias']} (Python {versions['python']}, Numba {versions['numba']}, NumPy "
@@ -43,7 +44,7 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         * bool(table.rows_without_target),
         f"Missing values, in {counted(gaps, 'predictor')}, were not imputed: being missing counted "
         "as a value of its own." * bool(gaps),
-        f"Gini importance came from a random forest (Breiman 2001) of {options.trees} trees, grown "
+        f"Gini importance came from a random forest (Breiman 2001) of {trees} trees, grown "
         "by the rules of randomForest (Liaw and Wiener 2002). The score sums, over a predictor's "
         "splits in shallow subsampled trees, the in-bag contrast times the out-of-bag one (after "
         "Zhou and Hooker 2021), standardised by forests grown on shuffled outcomes. Predictive "

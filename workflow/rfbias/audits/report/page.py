@@ -55,7 +55,7 @@ def render_page(audit: Audit, origin: Origin, images: dict[str, bytes]) -> str:
         most_rows=MOST_ROWS,
         test=TESTS[audit.options.test],
         tested_rows=tested_rows(variables),
-        settings={"file": origin.file, **audit.options.model_dump()},
+        settings={"file": origin.file, **audit.settings},
         versions=origin.versions,
         command=origin.command,
     )

@@ -7,6 +7,7 @@ does harm only together with an error in the other.
 """
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from scipy.special import ndtri
@@ -46,7 +47,7 @@ class Addition:
 
 def addition(search: Search, members: list[int], neighbours: dict[int, float]) -> Addition:
     """`neighbours` are the variables that the members depend on, the strongest first."""
-    layout, model = search.layout, search.best.without(members)
+    layout, model = search.layout, search.best_without(members)
     if model is not search.best:
         model = search.completed(model, barred=members)
     bases = [layout.bases[member] for member in members]
@@ -88,7 +89,7 @@ def addition(search: Search, members: list[int], neighbours: dict[int, float]) -
 
 def _without_successors(search: Search, members: list[int], shapes: np.ndarray) -> float:
     """The p-value if nothing may take the members' place in the model."""
-    model = search.best.without(members)
+    model = search.best_without(members)
     residuals = model.residuals()
     codes = [search.layout.bases[member].codes for member in members]
     tried = [indicators(each) for each in codes if each is not None]
@@ -113,13 +114,17 @@ def _beyond_controls(
     own: np.ndarray,
 ) -> Residuals:
     bases = [layout.bases[variable] for variable in neighbours]
-    wanted = [basis.straight for basis in bases] + [basis.control for basis in bases]
-    wanted[:0] = [bases[0].control] if bases else []
-    if layout.series is not None:
-        wanted = [np.hstack([block, layout.series.lagged(block, 1)]) for block in wanted]
+    # One at a time, as there may be room for few of them.
+    wanted = chain(
+        (basis.control for basis in bases[:1]),
+        (basis.straight for basis in bases),
+        (basis.control for basis in bases),
+    )
+    if (series := layout.series) is not None:
+        wanted = chain(np.hstack([block, series.lagged(block, 1)]) for block in wanted)
     closest = next(iter(neighbours), None)
     if closest in model.variables and neighbours[closest] > _CLOSE and own.size:
-        wanted.append(details(bases[0], own[:, :1]))
+        wanted = chain(wanted, [details(bases[0], own[:, :1])])
     room = min(_MOST_NEIGHBOUR_DIRECTIONS, layout.rows // _ROWS_PER_NEIGHBOUR_DIRECTION)
     chosen = [layout.history(member) for member in members[:MOST_STAND_INS]]
     for block in wanted:

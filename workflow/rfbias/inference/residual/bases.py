@@ -23,9 +23,14 @@ _WIDEST_PAIRED = 4
 
 @dataclass(frozen=True)
 class Basis:
-    control: np.ndarray
-    """Rows by all the shapes, to hold the variable fixed. The first `width` are tested."""
+    """Shapes are kept by level, and written out when needed: they would fill most of the memory."""
+
+    ranks: np.ndarray
+    by_rank: np.ndarray
+    """Shapes by levels. The first `width` are tested."""
     width: int
+    beyond_ranks: np.ndarray
+    """What those leave of the values themselves, if anything."""
     straight: np.ndarray
     """The values as they are; no column for a factor."""
     paired: np.ndarray
@@ -34,8 +39,13 @@ class Basis:
     """Only for a factor with too many levels to write out. It has no columns."""
 
     @property
+    def control(self) -> np.ndarray:
+        """Rows by all the shapes, to hold the variable fixed."""
+        return side_by_side(self.by_rank.take(self.ranks, axis=1).T, self.beyond_ranks)
+
+    @property
     def tested(self) -> np.ndarray:
-        return self.control[:, : self.width]
+        return self.by_rank[: self.width].take(self.ranks, axis=1).T
 
     @property
     def has_trend(self) -> bool:
@@ -45,36 +55,31 @@ class Basis:
 
 def make_basis(values: np.ndarray, kind: Kind, codes: np.ndarray | None = None) -> Basis:
     """`codes` are the values' dense ranks, if they are at hand."""
-    rows, codes = len(values), dense(values) if codes is None else codes.astype(np.intp)
-    levels, nothing = codes.max() + 1, np.empty((len(values), 0))
-    present = ~np.isnan(values)
-    if levels == 1:
-        return Basis(nothing, 0, nothing, nothing)
-    if kind == "categorical" or levels - (not present.all()) < 3:
+    rows, codes = len(values), dense(values) if codes is None else codes
+    counts, nothing, present = np.bincount(codes), np.empty((rows, 0)), ~np.isnan(values)
+    levels, has_missing = len(counts), not present.all()
+    if kind == "categorical" or levels - has_missing < 3:
         if levels > np.clip(rows / ROWS_PER_LEVEL, MOST_PAIRED_LEVELS, MOST_LEVELS):
-            return Basis(nothing, 0, nothing, nothing, codes)
-        roots = np.sqrt(np.bincount(codes))
-        contrasts = np.linalg.qr(roots[:, None], mode="complete")[0][:, 1:]
-        shapes = (contrasts.T / roots).take(codes, axis=1).T
-        return Basis(
-            shapes, levels - 1, nothing, shapes if levels <= MOST_PAIRED_LEVELS else nothing
-        )
+            no_shapes = np.empty((0, levels))
+            return Basis(codes, no_shapes, 0, nothing, nothing, nothing, codes.astype(np.intp))
+        roots = np.sqrt(counts)
+        shapes = np.linalg.qr(roots[:, None], mode="complete")[0].T[1:] / roots
+        paired = shapes.take(codes, axis=1).T if levels <= MOST_PAIRED_LEVELS else nothing
+        return Basis(codes, shapes, levels - 1, nothing, nothing, paired)
 
-    counts = np.bincount(codes)[: levels - (not present.all())]
-    smooth, width = _shapes_of_ranks(counts.tobytes(), round(1.2 * rows**0.2))
-    ranked, straight = smooth.take(codes, axis=1).T, np.zeros((rows, 1))
+    degree = round(1.2 * rows**0.2)
+    shapes, width = _shapes_of_ranks(counts[: levels - has_missing].tobytes(), degree)
+    if has_missing:
+        is_missing = of_length_one(1.0 * present[:, None])[[present.argmax(), present.argmin()], 0]
+        shapes = np.insert(shapes, width, is_missing.repeat([levels - 1, 1]), axis=0)
+    ranked, straight = shapes.take(codes, axis=1).T, np.zeros((rows, 1))
     straight[present] = of_length_one(values[present, None] / np.abs(values[present]).max())
-    # What the ranks' shapes leave of the values themselves is one more.
     left = straight - ranked @ (ranked.T @ straight)
-    shapes = [ranked[:, :width], ranked[:, width:]]
-    if (length := np.linalg.norm(left)) > _LEAST_NEW:
-        shapes.append(left / length)
-    if not present.all():
-        shapes.insert(1, of_length_one(1.0 * present[:, None]))
-        width += 1
+    left = left / length if (length := np.linalg.norm(left)) > _LEAST_NEW else nothing
     reach = _WIDEST_PAIRED / np.sqrt(rows)
-    paired = of_length_one(straight.clip(-reach, reach))
-    return Basis(side_by_side(*shapes), width, straight, paired)
+    is_tame = np.abs(straight).max() <= reach
+    paired = straight if is_tame else of_length_one(straight.clip(-reach, reach))
+    return Basis(codes, shapes, width + has_missing, left, straight, paired)
 
 
 @lru_cache(maxsize=2)

@@ -70,7 +70,7 @@ class Layout:
         """In a series, a variable's recent past."""
         basis = self.bases[variable]
         if self.series is None:
-            return basis.control[:, :0]
+            return basis.straight[:, :0]
         further = basis.straight if basis.has_trend else basis.paired
         return np.hstack([self.series.lagged(basis.control, 1), *self.series.past(further)])
 

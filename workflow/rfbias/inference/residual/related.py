@@ -1,7 +1,7 @@
 """Is a variable related to the target: on its own, or once the rest of the model is taken out?"""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from scipy.special import ndtri
 
@@ -11,16 +11,16 @@ from rfbias.inference.residual.quadratic import Residuals, combined, indicators
 from rfbias.inference.residual.target_model import Search
 from rfbias.tables.ranks import dense, mid_ranks
 
-_MODELS_KEPT = 4
+_MODELS_KEPT = 2
 
 
 class Relations:
     def __init__(self, search: Search) -> None:
-        self.search, self.layout = search, search.layout
-        self._residuals = lru_cache(_MODELS_KEPT)(self._given_the_model_without)
+        self.layout = search.layout
         self._whole_model = frozenset(search.best.variables)
-        self._alone = self._given_the_model_without(self._whole_model)
-        self._beside_all = self._given_the_model_without(frozenset())
+        self._alone = _given_the_model_without(search, self._whole_model)
+        self._beside_all = _given_the_model_without(search, frozenset())
+        self._beside_rest = lru_cache(_MODELS_KEPT)(partial(_given_the_model_without, search))
 
     def alone(self, variable: int) -> float:
         return self._p_value(variable, self._alone)
@@ -28,17 +28,8 @@ class Relations:
     def beside_others(self, variable: int, neighbours: dict[int, float]) -> float:
         """Its neighbours stay out of the model, or they would hide it."""
         left_out = self._whole_model & {variable, *neighbours}
-        return self._p_value(variable, self._residuals(left_out) if left_out else self._beside_all)
-
-    def _given_the_model_without(self, variables: frozenset[int]) -> Residuals:
-        projection = self.search.best.without(variables).projection
-        residuals = self.search.empty.residuals(projection)
-        if self.layout.given or self.layout.series or self.layout.target.kind != "numbers":
-            return replace(residuals, trusts_variances=self.layout.is_plain)
-        # For an unrelated variable any score is valid, and ranks are safe from heavy tails.
-        ranks = mid_ranks(dense(residuals.values[:, 0].round(12)))
-        values = residuals.projection.residuals(ndtri(ranks)[:, None])
-        return replace(residuals, values=values, trusts_variances=self.layout.is_plain)
+        residuals = self._beside_rest(left_out) if left_out else self._beside_all
+        return self._p_value(variable, residuals)
 
     def _p_value(self, variable: int, residuals: Residuals) -> float:
         basis = self.layout.bases[variable]
@@ -55,3 +46,13 @@ class Relations:
             kept.any()
         )
         return combined([residuals.p_value(each) for each in tried])
+
+
+def _given_the_model_without(search: Search, variables: frozenset[int]) -> Residuals:
+    layout, projection = search.layout, search.best_without(variables).projection
+    residuals = replace(search.empty.residuals(projection), trusts_variances=layout.is_plain)
+    if layout.given or layout.series or layout.target.kind != "numbers":
+        return residuals
+    # For an unrelated variable any score is valid, and ranks are safe from heavy tails.
+    ranks = mid_ranks(dense(residuals.values[:, 0].round(12)))
+    return replace(residuals, values=projection.residuals(ndtri(ranks)[:, None]))

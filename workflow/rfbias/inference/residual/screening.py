@@ -1,6 +1,7 @@
 """Quick looks at all variables, or all pairs, at once. They nominate; exact tests follow."""
 
 import math
+from collections.abc import Iterable
 from functools import cached_property
 
 import numpy as np
@@ -21,8 +22,8 @@ _BLOCK = 512
 class Stack:
     """The columns of several variables side by side, in single precision."""
 
-    def __init__(self, blocks: dict[int, np.ndarray], rows: int) -> None:
-        kept = {variable: block for variable, block in blocks.items() if block.size}
+    def __init__(self, blocks: Iterable[tuple[int, np.ndarray]], rows: int) -> None:
+        kept = {variable: block.astype(np.float32) for variable, block in blocks if block.size}
         self.variables = np.array(list(kept), np.intp)
         self.widths = np.array([block.shape[1] for block in kept.values()], np.intp)
         self.starts = self.widths.cumsum() - self.widths
@@ -80,7 +81,7 @@ def best_partners(
     work = widths.cumsum() * float(widths.sum() * residuals.values.size)
     looking = max(work.searchsorted(MOST_PRODUCTS), 2)
     parts = [
-        Stack({variable: paired[variable] for variable in block}, len(residuals.values))
+        Stack(((variable, paired[variable]) for variable in block), len(residuals.values))
         for block in _blocks(order)
     ]
 
@@ -112,14 +113,14 @@ def find_neighbours(
     Only a variable that is related to the target can lend it to another, so the most relevant are
     the ones looked among. The strongest come first.
     """
-    rows = len(bases[0].control)
+    rows = len(bases[0].ranks)
     pool = np.sort(np.argsort(-relevance, kind="stable")[:_POOL]).tolist()
-    among = Stack({variable: bases[variable].tested for variable in pool}, rows)
+    among = Stack(((variable, bases[variable].tested) for variable in pool), rows)
     bar = ndtri(1 - 0.25 / max(len(pool), 2)) ** 2
     neighbours: list[dict[int, float]] = [{} for _ in bases]
 
     def link(block: list[int]) -> None:
-        part = Stack({variable: bases[variable].tested for variable in block}, rows)
+        part = Stack(((variable, bases[variable].tested) for variable in block), rows)
         squares = (part.columns.T @ among.columns) ** 2
         whole = among.per_variable(part.per_variable(squares), 1)
         freedom = np.outer(part.widths, among.widths)

@@ -31,7 +31,7 @@ class Term(NamedTuple):
 
 @dataclass(frozen=True)
 class TargetModel:
-    search: "Search"
+    layout: Layout
     terms: tuple[Term, ...]
     projection: Projection
     guess: np.ndarray | None
@@ -43,7 +43,7 @@ class TargetModel:
 
     @cached_property
     def _fit(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return likelihoods.fit(self.search.layout.target, self.projection, self.guess)
+        return likelihoods.fit(self.layout.target, self.projection, self.guess)
 
     @property
     def index(self) -> np.ndarray:
@@ -52,7 +52,7 @@ class TargetModel:
     @cached_property
     def bends(self) -> list[np.ndarray]:
         """A curved link makes products of what is in the fit."""
-        is_single = len(self.variables) + len(self.search.layout.given) <= 1
+        is_single = len(self.variables) + len(self.layout.given) <= 1
         return [] if is_single else [curves(self.index[:, :3])]
 
     @cached_property
@@ -63,21 +63,17 @@ class TargetModel:
     def residuals(self, projection: Projection | None = None) -> Residuals:
         projection = projection or self.projection
         _, values, variances = self._fit
-        layout = self.search.layout
+        layout = self.layout
         trusted = layout.target.has_classes and layout.units is None
         return Residuals(projection.residuals(values), variances, projection, layout.units, trusted)
-
-    def without(self, variables: Collection[int]) -> "TargetModel":
-        kept = [term for term in self.terms if set(term.variables).isdisjoint(variables)]
-        return self if len(kept) == len(self.terms) else self.search.model_of(kept, self.index)
 
 
 class Search:
     def __init__(self, layout: Layout, threads: int) -> None:
         self.layout, bases = layout, dict(enumerate(layout.bases))
         self.room = min(MOST_DIRECTIONS, layout.rows // ROWS_PER_DIRECTION)
-        self.straight = Stack({v: basis.straight for v, basis in bases.items()}, layout.rows)
-        self.curved = Stack({v: basis.control for v, basis in bases.items()}, layout.rows)
+        self.straight = Stack(((v, basis.straight) for v, basis in bases.items()), layout.rows)
+        self.curved = Stack(((v, basis.control) for v, basis in bases.items()), layout.rows)
         self.paired = {v: basis.paired for v, basis in bases.items() if basis.paired.size}
         self.factors = [
             variable
@@ -100,7 +96,12 @@ class Search:
     def model_of(self, terms: list[Term], guess: np.ndarray | None = None) -> TargetModel:
         base = self.layout.projection(t.variables[0] for t in terms if t.form == "levels")
         projection = base.extended(*map(self._controls, terms)).joined()
-        return TargetModel(self, tuple(terms), projection, guess)
+        return TargetModel(self.layout, tuple(terms), projection, guess)
+
+    def best_without(self, variables: Collection[int]) -> TargetModel:
+        best = self.best
+        kept = [term for term in best.terms if set(term.variables).isdisjoint(variables)]
+        return best if len(kept) == len(best.terms) else self.model_of(kept, best.index)
 
     def completed(self, model: TargetModel, barred: Collection[int] = ()) -> TargetModel:
         for _ in range(_MOST_ROUNDS):
@@ -133,7 +134,7 @@ class Search:
                 residuals = replace(residuals, values=values, projection=projection)
         if len(terms) == len(model.terms):
             return model
-        return TargetModel(self, tuple(terms), projection.joined(), model.index)
+        return TargetModel(self.layout, tuple(terms), projection.joined(), model.index)
 
     def _nominees(
         self, model: TargetModel, residuals: Residuals, barred: Collection[int]
@@ -161,7 +162,7 @@ class Search:
         promising = [v for variable, (partner, _) in by_promise for v in (variable, partner)]
         pool = [*self.layout.given, *model.variables][:_MOST_PAIRED] + promising[:_MOST_PAIRED]
         blocks = {v: self.layout.bases[v].paired for v in pool if v not in barred}
-        return Stack(blocks, self.layout.rows)
+        return Stack(blocks.items(), self.layout.rows)
 
     def _bar(self, term: Term) -> float:
         count = max(len(self.layout.bases), 4)

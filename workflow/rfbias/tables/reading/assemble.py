@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from rfbias.errors import InputError
@@ -225,7 +224,7 @@ def _group_codes(
 
 
 def _levels(variable: Variable) -> int:
-    return int(np.count_nonzero(~np.isnan(pd.unique(variable.values))))
+    return int(np.count_nonzero(~np.isnan(np.unique(variable.values))))
 
 
 def _describe(name: str, variable: Variable, request: Request, left_out: str = "") -> Column:

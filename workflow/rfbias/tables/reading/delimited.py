@@ -18,6 +18,7 @@ from rfbias.tables.reading.limits import HEAD_ROWS
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # Ties go to the earlier one: commas also occur inside numbers.
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}
+_SAMPLE_CHARACTERS, _FEWEST_LINES = 2_000_000, 20
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 # Text in which every quotation mark opens a cell, closes it, or is escaped in the given way.
 _WELL_QUOTED = r'\ufeff?(?:[^"]++|(?<![^\s,;|\ufeff])"(?:%s)*+"(?![^\s,;|]))*+'
@@ -82,6 +83,7 @@ def _choose_separator(head: list[str], wanted: str) -> str:
         if len(separator) != 1 or separator in '"\r\n':
             raise InputError(f"--separator takes one character, 'tab' or 'space', not {wanted!r}.")
         return separator
+    head = head[: max(_SAMPLE_CHARACTERS // (1 + max(map(len, head))), _FEWEST_LINES)]
     # Spaces are common inside cells, so they have to fit clearly better.
     return max(
         _SEPARATORS.values(), key=lambda mark: _even_rows(head, mark) * (0.5 if mark == " " else 1)

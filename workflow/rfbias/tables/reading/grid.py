@@ -17,7 +17,7 @@ from rfbias.tables.frames import Variable
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.columns import read_column
 from rfbias.tables.reading.layout import Layout, Row, find_layout
-from rfbias.tables.reading.limits import HEAD_ROWS, check_size_so_far
+from rfbias.tables.reading.limits import HEAD_CELLS, HEAD_ROWS, check_size_so_far
 from rfbias.tables.reading.names import fold, unique_names
 from rfbias.tables.reading.numbers import Convention, find_convention
 from rfbias.tables.reading.source import Request
@@ -68,7 +68,7 @@ def build_grid(
 ) -> Grid:
     """The keywords pass on what the format knows about the decimal mark and about cell types."""
     filled = (row for row in rows if "".join(row[1]).strip())
-    head = list(islice(filled, HEAD_ROWS))
+    head = _head(filled, options)
     if not head:
         raise InputError("The file is empty.")
     check_size_so_far(0, max(len(cells) for _, cells in head))
@@ -98,6 +98,17 @@ def build_grid(
     convention = find_convention(columns[row_names == 0 :], options.decimal, expects_point)
     facts += renamings
     return Grid(names, facts, columns, line_numbers, unit, convention, stored_as_text, row_names)
+
+
+def _head(rows: Iterator[Row], options: ReadingOptions) -> list[Row]:
+    named = int(options.header) if options.header.isdecimal() else 0
+    head, cells = [], 0
+    for number, row in islice(rows, HEAD_ROWS):
+        head.append((number, row))
+        cells += len(row) * (number >= named)
+        if cells > HEAD_CELLS:
+            break
+    return head
 
 
 def _data_rows(rows: Iterable[Row], layout: Layout, unit: str, facts: list[str]) -> Iterator[Row]:
@@ -135,7 +146,7 @@ def _collect(rows: Iterator[Row], width: int) -> tuple[list[pa.ChunkedArray], ND
     """Turn rows into Arrow columns in batches; Python strings take several times the memory."""
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     line_numbers = array("q")
-    batch_rows = max(_BATCH_CELLS // width, HEAD_ROWS)
+    batch_rows = max(_BATCH_CELLS // width, min(HEAD_ROWS, HEAD_CELLS // width + 1))
     while True:
         batch: list[str] = []
         for number, cells in islice(rows, batch_rows):

@@ -97,7 +97,7 @@ def _find_start(
             return at, True
     if options.header == "auto" and as_position(options.target, usual_width) is None:
         target = fold(options.target)
-        naming = [at for at in wide if target and target in map(fold, rows[at])]
+        naming = [at for at in wide if target and _has_cell(rows[at], target)]
         if naming and fold(rows[naming[0]][0]) == target and _is_variable(rows, naming[0], wide):
             raise samples_in_columns(options.target)
         if naming:
@@ -112,6 +112,11 @@ def _find_start(
     while start and len(rows[start - 1]) == usual_width and _filled(rows[start - 1]) > 1:
         start -= 1
     return start, False
+
+
+def _has_cell(row: list[str], folded: str) -> bool:
+    """One look at the whole row rules out most."""
+    return folded in fold(" ".join(row)) and folded in map(fold, row)
 
 
 def _filled(row: list[str]) -> int:

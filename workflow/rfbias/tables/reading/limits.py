@@ -8,6 +8,8 @@ from rfbias.tables.dataset import MAX_FILE_BYTES, check_size
 MIN_ROWS = 20
 HEAD_ROWS = 200
 """Titles and the header are looked for in this many rows."""
+HEAD_CELLS = 1_000_000
+"""Or in as many as hold this many cells: as Python's strings they take much room."""
 
 _IDENTIFIER_SHARE = 0.9
 _BLOCK_BYTES = 8_000_000

@@ -48,7 +48,7 @@ def find_convention(
         return Convention(decimal, is_given=True)
     rows = _SAMPLE_CELLS // len(columns) + 1
     chunks = [chunk for column in columns for chunk in column[:rows].chunks]
-    sample = pa.chunked_array(chunks, pa.string())
+    sample = pa.chunked_array(chunks, pa.string()).combine_chunks()
     mark = _evident_mark(matches(sample, _WITH_POINT), matches(sample, _WITH_COMMA))
     if expects_point and mark == "comma":
         mark = None  # Between commas, "1,2" is as likely a list.

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,12 @@ def matches(texts: pa.Array, pattern: str) -> Mask:
 
 def is_among(texts: pa.Array, words: Iterable[str]) -> Mask:
     """Compare in any letter case."""
-    wanted = pa.array([word.strip().lower() for word in words], pa.string())
-    return pc.is_in(pc.utf8_lower(texts), wanted).to_numpy(zero_copy_only=False)
+    return pc.is_in(pc.utf8_lower(texts), _lowered(*words)).to_numpy(zero_copy_only=False)
+
+
+@lru_cache
+def _lowered(*words: str) -> pa.Array:
+    return pa.array([word.strip().lower() for word in words], pa.string())
 
 
 def to_floats(texts: pa.Array, valid: Mask) -> NDArray[np.float64]:
