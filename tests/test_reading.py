@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from rfbias.errors import InputError
 from rfbias.tables import dataset as dataset_module
 from rfbias.tables.options import ReadingOptions
-from rfbias.tables.reading import limits, read_table, table_from_frame
+from rfbias.tables.reading import grid, limits, read_table, table_from_frame
 
 
 def random_frame(seed=0, rows=40):
@@ -228,3 +228,9 @@ def test_the_example_reads_with_only_a_target():
     table = read_table(path, ReadingOptions(target="readmitted"))
     assert (table.dataset.rows, table.class_labels) == (400, ("no", "yes"))
     assert [column.name for column in table.columns if column.left_out] == ["patient_id"]
+
+
+@pytest.mark.parametrize(("titles", "options"), [(0, {}), (3, {}), (30, {"header": "31"})])
+def test_a_file_too_wide_for_its_usual_head_is_read_the_same(read, monkeypatch, titles, options):
+    monkeypatch.setattr(grid, "HEAD_CELLS", 10 * len(FRAME.columns))
+    assert_holds(read(["A title,,,,,"] * titles + LINES, **options), FRAME)

@@ -10,6 +10,7 @@ import rfbias
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.run import run_stages
+from rfbias.measures.score import smooth_forest
 from rfbias.studies.designs.catalogue import simulate
 
 
@@ -59,3 +60,14 @@ def test_a_rare_exposure_scores_with_every_seed(rows, exposed, risk):
     scores = np.array([score(X, y, seed) for seed in range(4)])
     assert (scores.argmax(axis=1) == 0).all()
     assert scores[:, 0].min() > max(3, 0.7 * scores[:, 0].max())
+
+
+def test_the_work_of_a_wide_table_grows_with_its_columns_alone():
+    dataset = simulate({"design": "strobl2007"}, 0).dataset
+    assert len({smooth_forest(dataset, width, 1, 0.25).mtry for width in (1000, 50_000)}) == 1
+
+
+def test_a_tall_table_gets_fewer_trees_unless_they_are_asked_for():
+    usual, asked = AnalysisOptions(), AnalysisOptions(trees=300)
+    assert [usual.trees_for(rows) for rows in (50, 10_000, 25_000, 10**6)] == [500, 500, 200, 100]
+    assert {asked.trees_for(rows) for rows in (50, 10**6)} == {300}

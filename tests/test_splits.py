@@ -117,6 +117,20 @@ def test_cuts_are_the_best_for_few_and_for_thousands_of_values(classes, levels):
     check_trees(dataset, trees=1, node_size=100)
 
 
+@pytest.mark.parametrize("classes", [2, 40, 0])
+def test_cuts_are_the_best_where_a_node_has_few_of_a_columns_values(classes):
+    dataset = random_table(12, 30_000, [("numeric", 10**6)] * 2, classes, 0.05)
+    check_trees(dataset, trees=1, replace=False, sample_fraction=0.005, node_size=10)
+
+
+@each_task
+@pytest.mark.parametrize("common", [0.1, 0.95])
+def test_indicators_are_the_best_whether_rare_or_nearly_universal(classes, common):
+    dataset = random_table(13, 600, [("categorical", 30), ("categorical", 5)], classes)
+    dataset.values[np.random.default_rng(0).random(dataset.values.shape) < common] = 2
+    check_trees(dataset, "onehot", trees=1, node_size=20)
+
+
 @pytest.mark.parametrize("classes", [2, 0])
 @pytest.mark.parametrize("levels", [2, 3, 10, 11, 32, 63, 64, 65, 128, 129, 700, 5000])
 def test_subsets_are_the_best_for_any_number_of_levels(classes, levels):

@@ -15,7 +15,7 @@ def sort_keys(keys: Indices, count: int, order: Indices, sorting: Words, buckets
     if count <= 1 << POSITION_BITS:
         _sort_by_counting_smaller(keys, count, order)
     else:
-        _sort_by_radix(keys, count, SHORT_KEY_BITS, order, sorting, buckets)
+        _sort_by_radix(keys, count, order, sorting, buckets)
 
 
 @inline
@@ -35,10 +35,10 @@ def _sort_by_counting_smaller(keys: Indices, count: int, order: Indices) -> None
 
 @inline
 def _sort_by_radix(
-    keys: Indices, count: int, bits: int, order: Indices, items: Words, buckets: Indices
+    keys: Indices, count: int, order: Indices, items: Words, buckets: Indices
 ) -> None:
-    passes = (bits - 1) // min(bit_length(count), RADIX_BITS) + 1
-    width = (bits - 1) // passes + 1
+    passes = (SHORT_KEY_BITS - 1) // min(bit_length(count), RADIX_BITS) + 1
+    width = (SHORT_KEY_BITS - 1) // passes + 1
     digit = (1 << width) - 1
     source, destination = 0, count
     for position in range(count):

@@ -64,7 +64,7 @@ def class_workspace(target: Target) -> Classes | None:
     counts, axes = np.empty((2, classes), np.int64), np.empty((2, classes))
     labels, bits = target.values.astype(np.uint32), (classes - 1).bit_length()
     vectors = np.zeros((classes + 3, WIDTH), np.int64)
-    return Classes(labels, bits, *counts, *axes, vectors[3:], *vectors[:3])
+    return Classes._make((labels, bits, *counts, *axes, vectors[3:], *vectors[:3]))
 
 
 @inline

@@ -22,8 +22,8 @@ class Projection:
 
     @classmethod
     def of(cls, rows: int, *factors: np.ndarray) -> "Projection":
-        leverage = sum(1 / np.bincount(codes)[codes] for codes in factors or [np.zeros(rows, int)])
-        return cls((np.full((rows, 1), rows**-0.5),), factors, leverage)
+        shares = [1 / np.bincount(codes)[codes] for codes in factors or [np.zeros(rows, int)]]
+        return cls((np.full((rows, 1), rows**-0.5),), factors, np.sum(shares, axis=0))
 
     @property
     def directions(self) -> int:

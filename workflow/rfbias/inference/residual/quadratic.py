@@ -47,7 +47,8 @@ class Residuals:
         if self.units is None:
             return restored
         sizes = np.bincount(self.units)[:, None]
-        taken = sum(squares_by_row(sums_by(self.units, axes)) for axes in self.projection.blocks)
+        by_unit = np.hstack([sums_by(self.units, axes) for axes in self.projection.blocks])
+        taken = squares_by_row(by_unit)
         means = sums_by(self.units, self.values) / sizes
         whole = means / np.sqrt(1 - np.minimum(taken[:, None] / sizes, _MOST_LEVERAGE))
         return (
@@ -125,7 +126,7 @@ def indicators(codes: np.ndarray, power: float = -0.5) -> sparse.csr_array:
 
 def _sum_of_squares(terms: Shapes) -> float:
     flat = terms.ravel("K") if isinstance(terms, np.ndarray) else terms.data
-    return flat @ flat
+    return float(flat @ flat)
 
 
 def _tail(statistic: float, alone: float, terms: Shapes) -> float:

@@ -85,7 +85,7 @@ def best_partners(
         for block in _blocks(order)
     ]
 
-    def offers(first: int) -> list[tuple[np.ndarray, ...]]:
+    def offers(first: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """Each pair of parts is looked at once, and serves both."""
         own, made = parts[first], []
         for other in parts[first:]:
