@@ -2,5 +2,5 @@
 library(ranger)
 given <- commandArgs(trailingOnly = TRUE)
 table <- read.csv(given[1], stringsAsFactors = TRUE)
-forest <- ranger(y ~ ., table, importance = given[2], num.threads = 2)
-invisible(importance_pvalues(forest, method = "altmann", formula = y ~ ., data = table, num.threads = 2))
+forest <- ranger(target ~ ., table, importance = given[2], num.threads = 2)
+invisible(importance_pvalues(forest, method = "altmann", formula = target ~ ., data = table, num.threads = 2))

@@ -1,9 +1,10 @@
-# The R forests that benchmarks/forests.py times, and that tests/fixtures/make_r_answers.R asks.
+# The R peers that the benchmarks time, and that tests/fixtures/make_r_answers.R asks.
 name: rfbias-peers
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - r-base
+  - r-boruta
   - r-randomforest
   - r-ranger

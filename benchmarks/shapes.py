@@ -1,10 +1,13 @@
-"""The tables that forests are timed on. All are generated from a fixed seed."""
+"""The tables that forests are timed on. Those that are generated have a fixed seed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+
+from rfbias.tables.options import ReadingOptions
+from rfbias.tables.reading import read_table
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,19 @@ def genotypes(rows: int, columns: int) -> Case:
     return Case(X.add_prefix("x"), _outcome(rng, X.iloc[:, :10].sum(axis=1), 2))
 
 
+def users_table(file: str, target: str) -> Case:
+    """Peers need complete data, so missing values become the lowest value."""
+    data = read_table(file, ReadingOptions(target=target)).dataset
+    X = pd.DataFrame(data.values.T).add_prefix("x")
+    X = X.fillna(X.min() - 1)
+    X = X.astype(
+        {x: "category" for x, kind in zip(X, data.kinds, strict=True) if kind != "numeric"}
+    )
+    return Case(
+        X, pd.Series(data.target.values, dtype="category" if data.target.has_classes else float)
+    )
+
+
 def _coin(rng: np.random.Generator, rows: int) -> pd.Series:
     return pd.Series(rng.integers(2, size=rows), dtype="category")
 
@@ -69,18 +85,18 @@ SHAPES: dict[str, tuple[Callable[[], Case], int]] = {
     "study, one-hot, the same 527 columns": (lambda: dummies(levels(1000, "onehot")), 8),
     "study, one-hot, ours from the 31 variables": (lambda: levels(1000, "onehot"), 10),
     "10,000 x 31, integer": (lambda: levels(10_000, "integer"), 8),
-    "10,000 x 20 continuous, two classes": (lambda: continuous(10_000, 20, 2), 2),
-    "10,000 x 20 continuous, five classes": (lambda: continuous(10_000, 20, 5), 2),
-    "10,000 x 20 continuous, regression": (lambda: continuous(10_000, 20, 0), 2),
-    "200 x 5000 continuous": (lambda: continuous(200, 5000, 2), 2),
-    "100,000 x 16 mixed": (lambda: mixed(100_000, (3, 8, 20, 50), 2), 2),
-    "30,000 x 15, 5000-level factors": (lambda: mixed(30_000, (5000, 5000, 5000), 2), 2),
+    "10,000 x 20 continuous, two classes": (lambda: continuous(10_000, 20, 2), 4),
+    "10,000 x 20 continuous, five classes": (lambda: continuous(10_000, 20, 5), 4),
+    "10,000 x 20 continuous, regression": (lambda: continuous(10_000, 20, 0), 4),
+    "200 x 5000 continuous": (lambda: continuous(200, 5000, 2), 4),
+    "100,000 x 16 mixed": (lambda: mixed(100_000, (3, 8, 20, 50), 2), 4),
+    "30,000 x 15, 5000-level factors": (lambda: mixed(30_000, (5000, 5000, 5000), 2), 4),
+    "5000 x 16 mixed, ten classes": (lambda: mixed(5000, (4, 7, 12, 40), 10), 4),
 }
 
 UNTUNED: dict[str, tuple[Callable[[], Case], int]] = {
-    "150 x 4 continuous, three classes": (lambda: continuous(150, 4, 3), 2),
-    "2000 x 2000 genotypes": (lambda: genotypes(2000, 2000), 2),
-    "3000 x 100 continuous, regression": (lambda: continuous(3000, 100, 0), 2),
-    "5000 x 16 mixed, ten classes": (lambda: mixed(5000, (4, 7, 12, 40), 10), 2),
-    "20,000 x 16 mixed, regression": (lambda: mixed(20_000, (3, 8, 20, 300), 0), 2),
+    "150 x 4 continuous, three classes": (lambda: continuous(150, 4, 3), 4),
+    "2000 x 2000 genotypes": (lambda: genotypes(2000, 2000), 4),
+    "3000 x 100 continuous, regression": (lambda: continuous(3000, 100, 0), 4),
+    "20,000 x 16 mixed, regression": (lambda: mixed(20_000, (3, 8, 20, 300), 0), 4),
 }

@@ -1,6 +1,7 @@
 """The `rfbias` command."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 
@@ -16,6 +17,9 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--version", action="version", version=f"rfbias {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     words = sys.argv[1:] if argv is None else argv
+    if words[:1] == ["audit"]:
+        # An audit has threads of its own. These would spin on cores that it was not given.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # `run` only hands over to Snakemake, so it should not wait for the audit's imports.
     for name in ["workflow"] if words[:1] == ["run"] else ["audit", "workflow", "init"]:
         import_module(f"rfbias.cli.{name}").add_command(commands)
