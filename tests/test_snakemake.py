@@ -134,11 +134,22 @@ def test_lint_finds_only_the_documented_exceptions(config):
     assert all(title in (ROOT / "docs/snakemake.md").read_text() for _, title in found)
 
 
+def test_an_audit_is_one_job_on_one_machine_and_the_same_stage_by_stage():
+    configure(AUDIT)
+    assert jobs() == {"publish": 1}
+    assert jobs() == {}
+    table = Path("results/audit/variables.csv").read_bytes()
+    stages = wanted_stages(AnalysisOptions(refits=0))
+    assert jobs("--forceall") == dict.fromkeys([*stages, "publish"], 1)
+    assert Path("results/audit/variables.csv").read_bytes() == table
+    assert jobs("--dry-run") == {}
+
+
 def test_a_study_and_an_audit_run_as_modules():
     write_parent()
     run = snakemake()
     assert run.returncode == 0, run.stderr
-    assert all(f"audit_{stage}" in run.stderr for stage in wanted_stages(AnalysisOptions(refits=0)))
+    assert "audit_publish" in run.stderr
     parts = (OUT / "summary.csv", Path("results/audit/variables.csv"))
     assert Path("mine.csv").read_bytes() == b"".join(part.read_bytes() for part in parts)
     assert (OUT / "provenance/rfbias.lock").exists()

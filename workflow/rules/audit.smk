@@ -22,12 +22,13 @@ for name, stage in STAGES.items():
 
 rule publish:
     input:
-        blocks=blocks_of(plan.stages),
+        blocks=blocks_from_jobs,
     output:
         marker=plan.report.marker,
     log:
         plan.folder / "logs" / f"{plan.report.marker.stem}.log",
     localrule: True
+    threads: lambda _: 1 if on_cluster() else 256
     params:
         job=job(lambda _: plan.report.orders | {"source": plan.source.as_data()}),
     shell:

@@ -70,6 +70,13 @@ def blocks_of(stages):
     ]
 
 
+def blocks_from_jobs(wildcards):
+    """On one machine `publish` computes them instead, as every job would read the table anew."""
+    asked = workflow.dag_settings
+    names_jobs = asked and (asked.forceall or asked.forcerun or asked.until)
+    return blocks_of(plan.stages)(wildcards) if on_cluster() or names_jobs else []
+
+
 def stage_cost(stage, resource):
     return lambda wildcards, attempt: resource(
         plan.cost(stage, span(wildcards)), attempt

@@ -6,6 +6,7 @@ import numpy as np
 
 from rfbias.audits.canonical import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
+from rfbias.forest.forest import in_order
 from rfbias.forest.settings import ForestSettings
 from rfbias.measures import impurity
 from rfbias.measures.score import weigh_evidence
@@ -19,18 +20,25 @@ _STEADY_ROWS = 100_000
 def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
     """Gini as R reports it, and what each column gets once shuffled: what it earns for nothing."""
 
-    def gini_of(codes: np.ndarray, trees: int) -> np.ndarray:
+    def gini_of(codes: np.ndarray, trees: int, threads: int) -> np.ndarray:
         columns, settings = inquiry.columns._replace(codes=codes), ForestSettings(trees=trees)
-        return impurity.gini(inquiry.as_given, columns, settings, inquiry.seed, inquiry.threads)
+        return impurity.gini(inquiry.as_given, columns, settings, inquiry.seed, threads)
 
     forests = min(SHUFFLED_FORESTS, inquiry.variables)
     few = math.ceil(trees / SHUFFLED_FORESTS * min(_STEADY_ROWS / inquiry.as_given.rows, 1))
-    when_shuffled = np.empty(inquiry.variables)
-    for first in range(forests):
+    # A forest of few trees has too few batches to keep the threads busy.
+    at_once = min(inquiry.threads, forests)
+
+    def shuffled(first: int) -> np.ndarray:
         chosen, codes = slice(first, None, forests), inquiry.columns.codes.copy()
         codes[chosen] = stream(inquiry.seed, "shuffled gini", first).permuted(codes[chosen], axis=1)
-        when_shuffled[chosen] = gini_of(codes, few)[chosen]
-    return {"gini": gini_of(inquiry.columns.codes, trees), "gini_shuffled": when_shuffled}
+        return gini_of(codes, few, inquiry.threads // at_once)[chosen]
+
+    when_shuffled = np.empty(inquiry.variables)
+    for first, values in enumerate(in_order(shuffled, range(forests), at_once)):
+        when_shuffled[first::forests] = values
+    as_given = gini_of(inquiry.columns.codes, trees, inquiry.threads)
+    return {"gini": as_given, "gini_shuffled": when_shuffled}
 
 
 def scores(inquiry: Inquiry, found: Found, trees: int) -> Found:

@@ -5,7 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from rfbias.audits.canonical import Found
+from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.plan import AuditPlan
+from rfbias.audits.run import run_plan
 from rfbias.audits.source import TableSource
 from rfbias.storage.blocks import read_blocks, span_of, write_block
 from rfbias.storage.keys import load
@@ -21,10 +24,21 @@ def run_stage(
     needs: list[str],
 ) -> None:
     inquiry = Inquiry.of(TableSource(**source).table.dataset, seed, threads)
-    found = read_stages(block.parents[1], needs, inquiry.variables)
+    found = Found()
+    for folder in needs:
+        found |= read_blocks(block.parents[1] / folder, inquiry.variables)
     write_block(block, load(function)(replace(inquiry, span=span_of(block)), found, **arguments))
 
 
-def read_stages(cache: Path, folders: list[str], variables: int) -> Found:
-    stages = [read_blocks(cache / folder, variables) for folder in folders]
-    return {name: values for stage in stages for name, values in stage.items()}
+def publish(
+    marker: Path,
+    threads: int,
+    source: dict[str, Any],
+    options: dict[str, Any],
+    data: str,
+    **_: list[str],
+) -> None:
+    """Also computes any stage that no job has."""
+    read = TableSource(**source)
+    shape = read.table.dataset.shape
+    run_plan(AuditPlan(marker.parents[1], read, AnalysisOptions(**options), shape, data), threads)

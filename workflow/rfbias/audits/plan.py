@@ -108,9 +108,10 @@ class AuditPlan:
     @cached_property
     def report(self) -> Publication:
         orders = {
-            "step": "rfbias.audits.publish:publish",
+            "step": "rfbias.audits.jobs:publish",
             "names": self.options.result_files,
             "options": self.options.model_dump(),
+            "data": self.data,
             "stages": [self.stage_folder(stage).name for stage in self.stages],
         }
         source = [

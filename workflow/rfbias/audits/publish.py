@@ -2,7 +2,6 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -10,7 +9,6 @@ import pyarrow.parquet as pq
 from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions, command_line
 from rfbias.audits.inquiry import Inquiry
-from rfbias.audits.jobs import read_stages
 from rfbias.audits.report.figures import as_file
 from rfbias.audits.report.page import Origin, render_page
 from rfbias.audits.report.terminal import summary
@@ -22,20 +20,6 @@ from rfbias.storage.ownership import Ledger, Owner
 from rfbias.storage.publishing import publishing
 from rfbias.storage.results import as_csv, stamped
 from rfbias.storage.versions import versions
-
-
-def publish(
-    marker: Path,
-    threads: int,
-    names: list[str],
-    options: dict[str, Any],
-    stages: list[str],
-    source: dict[str, Any],
-) -> None:
-    read = TableSource(**source)
-    inquiry = Inquiry.of(read.table.dataset, options["seed"])
-    found = read_stages(marker.parents[1] / "cache", stages, inquiry.variables)
-    write_results(marker, read, AnalysisOptions(**options), inquiry, found)
 
 
 def write_results(
