@@ -7,7 +7,7 @@ import numpy as np
 from rfbias.forest.arrays import Codes, Floats, Indices, Rows, Words
 from rfbias.forest.forest import Batch
 from rfbias.forest.grower import Grown
-from rfbias.forest.machine.bits import choose, draw_card, random_below, random_word, unsigned
+from rfbias.forest.machine.bits import draw_card, random_below, random_word, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left
 from rfbias.forest.routing import WALKER, WALKERS_AT_ONCE, descend, in_bag_count
@@ -17,8 +17,8 @@ from rfbias.measures.compute import TreeMeasure
 class Walks(NamedTuple):
     walkers: np.ndarray
     moving: np.ndarray
-    walker_of: np.ndarray
-    """The latest walker that swaps each variable."""
+    row_of: np.ndarray
+    """For each variable, 1 + the latest row that it led astray. All zero between uses."""
 
 
 def leaf_predictions(batch: Batch) -> np.ndarray:
@@ -40,7 +40,7 @@ def error_rises(
 ) -> np.ndarray:
     """Trees by variables. Out-of-bag row i takes variable v from donors[offsets[tree, v] + i]."""
     dataset, variables = batch.forest.dataset, len(batch.columns.codes)
-    room = WALKERS_AT_ONCE + variables + 1
+    room = WALKERS_AT_ONCE + dataset.rows
     walks = Walks(np.empty(room, WALKER), np.empty(room, np.uint32), np.zeros(variables, np.uint32))
     rises = np.zeros((len(trees), variables))
     truth = dataset.target.values if truth is None else truth
@@ -147,9 +147,10 @@ def _error_rises(
             leaf, ahead = leaves[tree, row], donors[position:]
             count = _branch_off(row, leaf, count, ahead, offsets[index], codes, grown, walks)
             if count >= WALKERS_AT_ONCE or position == len(unseen) - 1:
-                descend(walks.walkers, count, walks.moving, grown.nodes, codes, grown.tables)
-                for finished in range(count):
-                    walker = walks.walkers[finished]
+                kept = walks.walkers[_highest_turns_last(count, walks) : count]
+                descend(kept, len(kept), walks.moving, grown.nodes, codes, grown.tables)
+                for walker in kept:
+                    walks.row_of[walker.variable] = 0
                     truth = target[walker.row]
                     after = _loss(predictions[walker.node], truth, classify)
                     before = _loss(predictions[leaves[tree, walker.row]], truth, classify)
@@ -164,24 +165,30 @@ def _branch_off(
     row: int, leaf: int, count: int, donors: Rows, offsets: Indices, codes: Codes, grown: Grown,
     walks: Walks,
 ) -> int:  # fmt: skip
-    """Climb the row's path. Start a walker at the highest turn that each variable changes."""
-    first, child = count, leaf
+    """Climb the row's path, and start a walker at each turn that the donor's value changes."""
+    child = leaf
     while grown.nodes[child].parent != child:
         index = grown.nodes[child].parent
         node = grown.nodes[index]
         donor = donors[offsets[node.variable]]
         turn = node.left + 1 - goes_left(node, codes[node.variable, donor], grown.tables)
-        earlier = np.int64(walks.walker_of[node.variable])
-        same_variable = walks.walkers[earlier].variable == node.variable
-        own = (earlier >= first) & (earlier < count) & same_variable
-        # An unchanged turn writes to the next free walker, which the next one overwrites.
-        slot = choose(own & (turn != child), earlier, count)
-        walker = walks.walkers[unsigned(slot)]
+        walker = walks.walkers[unsigned(count)]
         walker.node, walker.row, walker.variable, walker.donor = turn, row, node.variable, donor
-        walks.walker_of[node.variable] = choose(own, earlier, count)
-        count += (turn != child) & (not own)
+        count += turn != child
         child = index
     return count
+
+
+@inline
+def _highest_turns_last(count: int, walks: Walks) -> int:
+    """A row leaves its path at the highest turn that a variable changes. Returns the first kept."""
+    first = count
+    for index in range(count - 1, -1, -1):
+        walker = walks.walkers[unsigned(index)]
+        walks.walkers[unsigned(first - 1)] = walker
+        first -= walks.row_of[walker.variable] != walker.row + 1
+        walks.row_of[walker.variable] = walker.row + 1
+    return first
 
 
 @inline
