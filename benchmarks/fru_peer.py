@@ -13,6 +13,9 @@ file, mtry, trees, seconds = sys.argv[1:]
 table = pd.read_csv(file)
 table = table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "category"))
 y = table.pop("target")
+for name, column in table.select_dtypes("category").items():
+    if column.nunique() > 5:  # fru takes these as integers, and panics past 20 levels
+        table[name] = column.cat.codes.astype(int)
 kind = pyfru.RandomForestClassifier if y.dtype == "category" else pyfru.RandomForestRegressor
 forest = kind(int(trees), int(mtry), save_forest=False, calculate_importance=True, threads=1)
 times: list[float] = []
