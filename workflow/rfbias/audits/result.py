@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from rfbias.audits.canonical import Found
 from rfbias.audits.checks import Check, dependence_check, things_to_check
@@ -12,6 +13,7 @@ from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.effects import Effects
 from rfbias.audits.inquiry import Inquiry, sample_rows
 from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
+from rfbias.forest.forest import in_order
 from rfbias.inference.intervals import Estimate
 from rfbias.storage.keys import load
 from rfbias.storage.versions import versions
@@ -120,10 +122,16 @@ def conclude(
     partners = {name: names[int(at)] for name, at in model["partner"].dropna().items()}
     described = replace(table.dataset, groups=inquiry.dataset.groups)
     effects = Effects(table, sample_rows(described, _MOST_DESCRIBED_ROWS), enough)
-    variables["direction"] = [
-        effects.direction(name, adds == ADDS, name in partners) if verdict == MATTERS else ""
-        for name, verdict, adds in variables[["verdict", "adds_verdict"]].itertuples()
-    ]
+    mattering = variables.index[variables["verdict"] == MATTERS].tolist()
+    adding = set(variables.index[variables["adds_verdict"] == ADDS])
+
+    def direction(name: str) -> str:
+        return effects.direction(name, name in adding, name in partners)
+
+    with threadpool_limits(1):
+        directions = list(in_order(direction, mattering, inquiry.threads))
+    variables["direction"] = ""
+    variables.loc[mattering, "direction"] = directions
     skill, auc = (Estimate(*map(float, Estimate.from_columns(shared, n))) for n in ("skill", "auc"))
     checks, noise = [dependence, *checks] if dependence else checks, float(shared["noise_score"])
     return Audit(

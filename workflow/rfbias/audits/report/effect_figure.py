@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
 
 from rfbias.audits.effects import GIVEN_OTHERS, OBSERVED
 from rfbias.audits.report import answer
@@ -28,7 +29,8 @@ def effect_data(audit: Audit) -> pd.DataFrame:
     pairs = [(name, audit.partners[name]) for name in names if audit.partners.get(name) in names][
         :1
     ]
-    frames = [audit.effects.of(name) for name in names[: MOST_EFFECTS - len(pairs)]]
+    with threadpool_limits(1):  # or the last digits would depend on the cores
+        frames = [audit.effects.of(name) for name in names[: MOST_EFFECTS - len(pairs)]]
     frames += [audit.effects.of_pair(*pair) for pair in pairs]
     data = pd.concat(frames, ignore_index=True)
     if audit.table.dataset.target.has_classes:
