@@ -98,5 +98,7 @@ UNTUNED: dict[str, tuple[Callable[[], Case], int]] = {
     "150 x 4 continuous, three classes": (lambda: continuous(150, 4, 3), 4),
     "2000 x 2000 genotypes": (lambda: genotypes(2000, 2000), 4),
     "3000 x 100 continuous, regression": (lambda: continuous(3000, 100, 0), 4),
+    "1200 x 14 mixed": (lambda: mixed(1200, (6, 25), 2), 4),
+    "40,000 x 8 continuous, three classes": (lambda: continuous(40_000, 8, 3), 4),
     "20,000 x 16 mixed, regression": (lambda: mixed(20_000, (3, 8, 20, 300), 0), 4),
 }

@@ -78,10 +78,9 @@ def _lead(one: dict[str, Any], other: dict[str, Any], score: str) -> Estimate:
     """The same seed is left out of both, so the luck that they share cancels."""
     if not np.isfinite(one[score] + other[score]):
         return Estimate()
-    difference = _distance(other["left_out"][score], score) - _distance(
-        one["left_out"][score], score
-    )
-    return jackknife_around(difference, PAIRED_CONFIDENCE)
+    with np.errstate(invalid="ignore"):  # an infinite value leaves the lead without an interval
+        ours, theirs = (_distance(each["left_out"][score], score) for each in (one, other))
+        return jackknife_around(theirs - ours, PAIRED_CONFIDENCE)
 
 
 def _distance(values: np.ndarray, score: str) -> np.ndarray:
