@@ -8,6 +8,7 @@ Another version's is to the command. Both are in CPU seconds on one core.
 """
 
 import argparse
+import json
 import re
 import tempfile
 import time
@@ -28,23 +29,25 @@ def in_python(case: Case) -> float:
     return time.process_time() - started
 
 
-def table_row(name: str, case: Case, root: Path, with_boruta: bool, other: str) -> list[str]:
-    file = save(case, root / "table.csv")
+def table_row(name: str, case: Case, root: Path, given: argparse.Namespace) -> list[str]:
+    saved = save(case, root / "table.csv")
+    file, target = given.table or (saved, "target")
+    file = Path(file).resolve()
 
     def command(folder: str, cores: int, **environment: str) -> Usage:
-        words = ["audit", file, "--target", "target", "--out", "out", "--cores", cores]
+        words = ["audit", file, "--target", target, "--out", "out", "--cores", cores]
         return measured(root / folder, *RFBIAS, *words, **environment)
 
     python, one, two = in_python(case), command("one", 1), command("two", 2)
-    config = f"audit={{file: {file}, target: target}}"
+    config = "audit=" + json.dumps({"file": str(file), "target": target})
     workflow = measured(root / "jobs", *SNAKEMAKE, "-s", HERE.parent / "Snakefile", "-C", config)
     boruta = earlier = ""
-    if with_boruta:
-        seconds = printed_seconds("Rscript", HERE / "boruta.R", file)
+    if not given.no_boruta:
+        seconds = printed_seconds("Rscript", HERE / "boruta.R", saved)
         boruta = f"{seconds:.0f} s, {seconds / python:.1f}x"
-    if other:
-        seconds = command("other", 1, PYTHONPATH=str(Path(other, "workflow").resolve())).cpu
-        earlier = f"{seconds:.0f} s, {seconds / one.cpu:.1f}x"
+    if given.beside:
+        other = command("other", 1, PYTHONPATH=str(Path(given.beside, "workflow").resolve()))
+        earlier = f"{other.cpu:.1f} s, {other.cpu / one.cpu:.1f}x"
     return [
         *(name, f"{python:.1f} s", boruta, f"{one.cpu:.1f} s, {one.megabytes:.0f} MB", earlier),
         f"{two.wall:.1f} s, {two.megabytes:.0f} MB, {one.wall / two.wall:.2f}x",
@@ -68,7 +71,7 @@ def main() -> None:
     print(f"| {' | '.join(HEADINGS)} |\n{'|---' * len(HEADINGS)}|")
     for name in filter(re.compile(given.only).search, tables):
         with tempfile.TemporaryDirectory() as folder:
-            row = table_row(name, tables[name](), Path(folder), not given.no_boruta, given.beside)
+            row = table_row(name, tables[name](), Path(folder), given)
         print(f"| {' | '.join(row)} |", flush=True)
 
 

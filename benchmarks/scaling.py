@@ -5,16 +5,17 @@ python benchmarks/scaling.py
 
 import time
 import tracemalloc
+from typing import Any
 
 import rfbias
 from shapes import Case, continuous, mixed
 
 
-def seconds(case: Case, trees: int, threads: int = 1) -> float:
+def seconds(case: Case, trees: int, threads: int = 1, **options: Any) -> float:
     times = []
     for _ in range(3):
         started = time.perf_counter()
-        rfbias.importance(case.X, case.y, trees=trees, threads=threads)
+        rfbias.importance(case.X, case.y, trees=trees, threads=threads, **options)
         times.append(time.perf_counter() - started)
     return min(times)
 
@@ -42,6 +43,9 @@ def main() -> None:
         print(f"| {name} | {slower:.1f}x | {larger:.1f}x |", flush=True)
     big = mixed(100_000, (3, 8, 20, 50), 2)
     print(f"\nTwo threads on 100,000 mixed rows: {seconds(big, 100) / seconds(big, 100, 2):.2f}x")
+    widths = (2500, 5000, 10_000, 20_000)
+    times = [f"{seconds(continuous(300, k, 2), 500, measures='score'):.2f} s" for k in widths]
+    print(f"The score on 300 rows, by columns: {dict(zip(widths, times, strict=True))}")
 
 
 if __name__ == "__main__":
