@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from rfbias.forest.arrays import Floats, Node, Rows, Words
+from rfbias.forest.arrays import Codes, Floats, Node, Rows, Words
 from rfbias.forest.columns import Columns
 from rfbias.forest.criterion import NO_CUT, Totals, as_cut, beats, gain_of
-from rfbias.forest.machine.bits import choose, draw_card, signed, unsigned
+from rfbias.forest.machine.bits import choose, draw_card, prefetch, signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.narrow import best_narrow_cut, fill_histograms, is_narrow, write_narrow_rule
@@ -21,6 +21,8 @@ from rfbias.forest.tally import gather_node
 from rfbias.forest.target import Classes
 from rfbias.forest.wide import best_wide_cut, write_wide_rule
 from rfbias.forest.workspace import SLOTS, Wide, Workspace
+
+_SHORT_COLUMN, _CODES_PER_LINE = 1024, 16
 
 
 class Growth(NamedTuple):
@@ -110,6 +112,8 @@ def _draw_columns(
             if wide is not None and is_small(column, rows):
                 # Well before they are read as a vector, which would have to wait for them.
                 fill_lanes(columns.codes[column.variable], column, rows, wide.lanes[draw])
+            elif columns.codes.shape[1] <= _SHORT_COLUMN:
+                _fetch_ahead(columns.codes[column.variable])
         elif is_rare(index, rows, work.rare):
             rare += 1
             work.narrow.variables[unsigned(SLOTS - rare)], work.slots[draw] = index, SLOTS - rare
@@ -117,6 +121,13 @@ def _draw_columns(
             work.narrow.variables[unsigned(narrow)], work.slots[draw] = column.variable, narrow
             narrow += 1
     return narrow, rare
+
+
+@inline
+def _fetch_ahead(codes: Codes) -> None:
+    """Among thousands of columns, a drawn one is in no cache. Those of a node can come at once."""
+    for row in range(0, len(codes), _CODES_PER_LINE):
+        prefetch(codes, row)
 
 
 @inline

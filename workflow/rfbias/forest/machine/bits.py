@@ -73,6 +73,18 @@ def count_below(context: Any, builder: Any, signature: Any, arguments: Any) -> A
     return builder.zext(builder.ctpop(builder.bitcast(below, ir.IntType(LANES))), ir.IntType(64))
 
 
+@operation(lambda array, index: types.void(array, types.int64))
+def prefetch(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """Start bringing `array[index]` into the cache, and do not wait for it."""
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    address = builder.bitcast(builder.gep(data, [arguments[1]]), ir.IntType(8).as_pointer())
+    word = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+    builder.call(function, [address, word(0), word(3), word(1)])  # to read, and keep, data
+    return context.get_dummy_value()
+
+
 @inline
 def random_word(key: int, counter: int) -> int:
     """Word `counter` of the stream `key` (SplitMix64). Any word can key a stream of its own."""
