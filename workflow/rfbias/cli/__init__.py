@@ -7,6 +7,7 @@ from importlib import import_module
 
 from rfbias import __version__
 from rfbias.errors import FAULTS, explain
+from rfbias.process import collect_garbage_rarely
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -16,6 +17,7 @@ def main(argv: list[str] | None = None) -> None:
     )
     parser.add_argument("--version", action="version", version=f"rfbias {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    collect_garbage_rarely()
     words = sys.argv[1:] if argv is None else argv
     if words[:1] == ["audit"]:
         # An audit has threads of its own. These would spin on cores that it was not given.

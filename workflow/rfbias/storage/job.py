@@ -1,7 +1,6 @@
 """A job's orders, and what every job does around its step: keep a log, explain a failure."""
 
 import contextlib
-import gc
 import json
 import signal
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from rfbias.errors import FAULTS, InputError, explain
+from rfbias.process import collect_garbage_rarely
 from rfbias.storage.files import write
 from rfbias.storage.keys import digest, load, source_digest
 
@@ -36,6 +36,7 @@ def run_job(orders_file: str, output: str, threads: str, log: str) -> None:
     # Let Ctrl-C end the job outright: Numba's compiler can swallow the exception and carry on.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
+    collect_garbage_rarely()
     started, outcome = time.perf_counter(), "Stopped."
     try:
         carry_out(orders_file, output, int(threads))
@@ -50,4 +51,3 @@ def run_job(orders_file: str, output: str, threads: str, log: str) -> None:
         # On a full disk the message above matters more than the log.
         with contextlib.suppress(OSError):
             Path(log).write_text(f"Orders: {orders_file}\n{outcome}\n", encoding="utf-8")
-        gc.freeze()  # a last collection over all that was imported would only delay the exit
