@@ -27,7 +27,6 @@ def full_disk(*_):
 
 
 def run_as_job(orders_file, output, monkeypatch):
-    monkeypatch.setattr(job.gc, "freeze", lambda: None)
     monkeypatch.setattr(job.signal, "signal", lambda *_: None)
     job.run_job(orders_file, str(output), "1", "job.log")
 
