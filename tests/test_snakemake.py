@@ -155,6 +155,9 @@ def test_a_study_and_an_audit_run_as_modules():
     assert (OUT / "provenance/rfbias.lock").exists()
     assert not (OUT / "figures").exists(), "only the parent's target was asked for"
     assert "Nothing to be done" in snakemake().stderr
+    run = snakemake("results/audit/variables.csv", "--forceall")
+    assert run.returncode == 0, run.stderr
+    assert all(f"audit_{stage}" in run.stderr for stage in wanted_stages(AnalysisOptions(refits=0)))
 
     configure(AUDIT)
     assert "report.html" in reported()
