@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--untuned", action="store_true", help="tables not used for tuning")
     parser.add_argument("--only", default="")
     parser.add_argument("--table", nargs=2, metavar=("FILE", "TARGET"))
-    parser.add_argument("--no-boruta", action="store_true", help="it takes hours on many rows")
+    parser.add_argument("--no-boruta", action="store_true", help="it is slow on many rows")
     parser.add_argument("--beside", default="", metavar="CHECKOUT")
     given = parser.parse_args()
     tables = UNTUNED if given.untuned else TABLES
