@@ -1,7 +1,6 @@
 """rfbias changes only files that it wrote, and refuses before any work otherwise."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -106,12 +105,51 @@ def test_a_commented_config_among_the_results_is_never_overwritten():
         plan_of(TINY).check_folder()
 
 
-def test_a_result_that_was_cut_short_is_still_ours():
-    report(TINY)
-    whole = (STUDY / "summary.csv").read_bytes()
-    os.truncate(STUDY / "summary.csv", 50)
-    report(TINY)
-    assert (STUDY / "summary.csv").read_bytes() == whole
+@pytest.mark.parametrize(
+    ("name", "edit"),
+    [
+        ("variables.csv", lambda old: b"\r\n".join(old.splitlines()[:3]) + b",my note"),
+        ("variables.csv", lambda old: old.replace(b"age", b"Age")),
+        ("variables.csv", lambda old: b""),
+        ("figures/importance.png", lambda old: old[:1000]),
+    ],
+    ids=["filtered", "same size", "emptied", "smaller figure"],
+)
+def test_a_result_that_differs_in_any_way_is_the_users(name, edit):
+    audit("--out", "out")
+    path = Path("out", name)
+    path.write_bytes(edited := edit(path.read_bytes()))
+    with pytest.raises(SystemExit, match=f"{name}.*changed since"):
+        audit("--out", "out", "--seed=1", "--overwrite")
+    assert path.read_bytes() == edited
+
+
+def test_a_linked_folder_of_figures_is_written_through_and_guarded_like_any_other():
+    put("paper/mine.png", "out/notes.txt")
+    Path("out/figures").symlink_to("../paper")
+    audit("--out", "out")
+    audit("--out", "out", "--figure-format=svg")
+    assert {path.name for path in Path("paper").glob("*g")} == {
+        "mine.png",
+        "importance.svg",
+        "effects.svg",
+    }
+    put("paper/effects.svg")
+    with pytest.raises(InputError, match=r"effects\.svg.*changed since"):
+        planned("out", figure_format="svg")
+    shutil.rmtree("paper")
+    with pytest.raises(InputError, match="figures is not a folder"):
+        planned("out")
+
+
+def test_a_ledger_that_names_a_file_outside_its_folder_removes_nothing():
+    audit("--out", "out")
+    ledger = json.loads(Path("out/provenance/rfbias.json").read_text())
+    ledger["files"]["../copy.csv"] = ledger["files"]["variables.csv"]
+    Path("out/provenance/rfbias.json").write_text(json.dumps(ledger))
+    shutil.copy("out/variables.csv", "copy.csv")
+    audit("--out", "out", "--seed=1")
+    assert Path("copy.csv").exists()
 
 
 def test_a_folder_of_the_first_release_is_ours():
@@ -127,6 +165,7 @@ def test_a_folder_of_the_first_release_is_ours():
     audit("--out", "old", target="LAST")
     assert "readmitted" in Path("old/report.html").read_text(encoding="utf-8")
     assert not list(Path("old").rglob("*.npz"))
+    assert Path("old/provenance/0.1.0/variables.csv").read_text() == "mine"
 
 
 def test_planning_writes_no_copy_of_the_table():

@@ -8,7 +8,7 @@ import pytest
 from rfbias import InputError, read_results
 from rfbias.storage.results import FORMAT_VERSION
 
-FORMAT_1 = Path(__file__).parent / "fixtures/format-1"
+FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"fixtures/format-{n}" for n in (1, 2))
 
 
 def test_a_study_of_format_1_opens_whole():
@@ -31,6 +31,21 @@ def test_an_audit_of_format_1_opens_whole():
         "hba1c",
     ]
     assert results["gini"].sum() == pytest.approx(61.04481)
+    assert results.attrs["settings"]["target"] == "readmitted"
+
+
+def test_a_study_of_format_2_opens_whole():
+    results = read_results(FORMAT_2 / "importances.parquet")
+    assert results.shape == (24, 12) and results["levels"].tolist() == [2, 3, 4, 5] * 6
+    assert results[["value", "yardstick"]].sum().tolist() == pytest.approx([137.02286, 44.86325])
+    assert results.attrs["settings"]["trees"] == 5
+
+
+def test_an_audit_of_format_2_opens_whole():
+    results = read_results(FORMAT_2 / "variables.parquet").set_index("variable")
+    assert results.shape == (12, 25)
+    assert results.loc["age", ["adds_verdict", "direction"]].tolist() == ["adds", "up"]
+    assert results[["gini", "adds"]].sum().tolist() == pytest.approx([180.13075, 0.2770073])
     assert results.attrs["settings"]["target"] == "readmitted"
 
 

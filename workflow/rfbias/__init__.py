@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rfbias.selector import Selector
     from rfbias.storage.results import read_results
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["InputError", "Selector", "audit", "importance", "read_results"]
 
 # Imported on first use: planning a workflow must not pay for Numba or pandas.

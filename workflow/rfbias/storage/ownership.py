@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from rfbias.storage.files import write
 from rfbias.storage.keys import HASH, file_digest
 
 _LEDGER = "provenance/rfbias.json"
-_HEAD_BYTES = 32
+_SET_ASIDE = "provenance/0.1.0"
 
 
 @dataclass(frozen=True)
@@ -63,20 +64,22 @@ class Ledger:
                 keys = ("file", "target", "sheet", "sha256") if "sha256" in given else ()
                 owner = Owner(*(given[key] for key in keys))
             for name in listing.read_text().splitlines() if listing.exists() else []:
-                known = {"bytes": sizes[name]} if name in sizes else {}
-                files[name] = {"step": step, "fingerprints": [known]}
+                if (folder / name).resolve().is_relative_to(folder.resolve()):
+                    known = {"bytes": sizes[name]} if name in sizes else {}
+                    files[name] = {"step": step, "fingerprints": [known]}
         return cls(folder, owner, files)
 
     def is_ours(self, name: str) -> bool:
-        """As rfbias left it, or cut short. A result that the user has edited is the user's."""
+        """Exactly as rfbias left it. It writes whole files, so any other content is the user's."""
         path = self.folder / name
         if name not in self.files or path.is_symlink() or not path.is_file():
             return False
-        if not path.resolve().is_relative_to(self.folder.resolve()):
+        # By name, since `figures` may be a link to a folder elsewhere.
+        if Path(name).is_absolute() or ".." in Path(name).parts:
             return False
         found = fingerprint(path)
         return any(
-            known.items() <= found.items() or _is_cut_short(path, known)
+            all(known.get(key, value) == value for key, value in found.items())
             for known in self.files[name]["fingerprints"]
         )
 
@@ -92,6 +95,9 @@ class Ledger:
                 f"{self.folder} holds the results of {self.owner}. "
                 f"Replace them with {option}, or {elsewhere}."
             )
+        for parent in {(self.folder / name).parent for name in names}:
+            if os.path.lexists(parent) and not parent.is_dir():
+                raise InputError(f"{parent} is not a folder. Move that away, or {elsewhere}.")
         if foreign := [name for name in names if self.is_foreign(name)]:
             raise InputError(
                 f"The results would replace {listed(foreign)} in {self.folder}, which rfbias did "
@@ -105,10 +111,8 @@ class Ledger:
             if marker.name.startswith(("tables-", "report-") if is_another else f"{step}-"):
                 marker.unlink()
         for name, entry in list(self.files.items()):
-            if name not in drafts and (is_another or entry["step"] == step):
-                if self.is_ours(name):
-                    (self.folder / name).unlink()
-                del self.files[name]
+            if name in drafts or is_another or entry["step"] == step:
+                self._clear_away(name, is_replaced=name in drafts)
         # Both the old and the new content count, as a kill may come between two renames.
         for name, draft in drafts.items():
             present = [path for path in (self.folder / name, draft) if path.exists()]
@@ -117,16 +121,16 @@ class Ledger:
         for name, draft in drafts.items():
             draft.replace(self.folder / name)
 
+    def _clear_away(self, name: str, is_replaced: bool) -> None:
+        if self.is_ours(name):
+            if "sha256" not in self.files[name]["fingerprints"][0]:
+                # With no checksum to go by, an edit of the same size cannot be ruled out.
+                (copy := self.folder / _SET_ASIDE / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.folder / name, copy)
+            if not is_replaced:
+                (self.folder / name).unlink()
+        del self.files[name]
+
 
 def fingerprint(path: Path) -> dict[str, Any]:
-    with path.open("rb") as file:
-        head = file.read(_HEAD_BYTES).hex()
-    return {"bytes": path.stat().st_size, "sha256": file_digest(path), "head": head}
-
-
-def _is_cut_short(path: Path, known: dict[str, Any]) -> bool:
-    """It starts as ours did and stops within a line, which no editor leaves."""
-    if "head" not in known or path.stat().st_size >= known["bytes"]:
-        return False
-    content = path.read_bytes()
-    return known["head"].startswith(content[:_HEAD_BYTES].hex()) and not content.endswith(b"\n")
+    return {"bytes": path.stat().st_size, "sha256": file_digest(path)}

@@ -37,7 +37,7 @@ class Publication:
 
     @cached_property
     def marker(self) -> Path:
-        """A marker whose results were deleted or cut short is removed, so that its step re-runs."""
+        """A marker whose results were deleted or changed in size is removed: its step is due."""
         path = self.folder / "provenance" / f"{self.step}-{key([self.orders, self.inputs])}.json"
         try:
             sizes = list(json.loads(path.read_bytes())["bytes"].values())
