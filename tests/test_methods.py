@@ -1,6 +1,7 @@
 """Other libraries' importances, and users' own."""
 
 import re
+import shutil
 import sys
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from rfbias import InputError, read_results
 from rfbias.measures.catalogue import LIBRARY_MEASURES
 from rfbias.studies import methods
 from rfbias.studies.designs.catalogue import simulate
-from running import ROOT, TINY, jobs, plan_of, report, tabulate
+from running import ROOT, TINY, jobs, plan_of, report, run_step, tabulate
 
 pytestmark = pytest.mark.usefixtures("folder")
 
@@ -107,6 +108,76 @@ def test_the_manuals_method_runs_and_an_edit_refits_its_cells_alone():
     assert jobs("--dry-run") == {}
     Path("helper.py").write_text("EDITED = True\n")
     assert jobs("--dry-run") == {"fit": 2, "aggregate": 1, "plot": 1}
+
+
+READS_AND_LOGS = """
+import subprocess, sys
+from pathlib import Path
+
+sys.path.insert(0, "../lib")
+
+
+def importance(X, y, *, seed, threads):
+    import far_helper
+
+    with open("calls.log", "a") as log:
+        log.write("called")
+    subprocess.run("sleep 0.05; echo $$ > output.txt", shell=True)
+    Path("calls.log").read_text(), Path("output.txt").read_text()
+    return [far_helper.SCALE * float(Path("weight.txt").read_text())] * 4
+"""
+
+
+def test_what_a_method_really_imports_or_reads_is_watched_but_not_what_it_writes():
+    Path("../lib").mkdir()
+    helper, weight = Path("../lib/far_helper.py"), Path("weight.txt")
+    for path, text in {Path("mine.py"): READS_AND_LOGS, helper: "SCALE = 2", weight: "3"}.items():
+        path.write_text(text)
+    Path("config.yaml").write_text(yaml.safe_dump(MINE))
+
+    def values():
+        found = set(tabulate(MINE)["value"])
+        del sys.modules["mine"], sys.modules["far_helper"]
+        sys.path.remove("../lib")
+        return found
+
+    assert jobs()["fit"] == 1
+    assert jobs("--dry-run") == {}
+    helper.write_text("SCALE = 20")
+    assert jobs("--dry-run") == {"fit": 1, "aggregate": 1, "plot": 1}
+    assert values() == {60}
+    weight.write_text("4")
+    assert values() == {80}
+    weight.write_text("3")
+    assert all(map(Path.exists, plan_of(MINE).blocks()))
+    shutil.rmtree("results/levels/cache")
+    weight.write_text("5")
+    assert not plan_of(MINE).tables.is_done
+    assert values() == {100}
+
+
+def test_a_file_that_changes_between_two_jobs_stops_the_second():
+    write("return [float(open('weight.txt').read())] * 4")
+    Path("weight.txt").write_text("1")
+    plan = plan_of(MINE | {"block_size": 1})
+    first, second = plan.blocks()
+    run_step(plan.fit_orders(first.parent.name), first)
+    Path("weight.txt").write_text("2")
+    with pytest.raises(InputError, match=r"weight\.txt.*changed during this run"):
+        run_step(plan.fit_orders(second.parent.name), second)
+
+
+@pytest.mark.parametrize("entry", ["data/a.bin", "data", "data/*.bin"])
+def test_declared_files_are_watched_and_not_passed_on(entry):
+    write("return [len(settings)] * 4")
+    config = MINE | {"methods": {"mine:importance": {"files": [entry]}}}
+    with pytest.raises(InputError, match="matches no file"):
+        plan_of(config)
+    Path("data").mkdir()
+    Path("data/a.bin").write_text("1")
+    assert set(tabulate(config)["value"]) == {0}
+    Path("data/a.bin").write_text("2")
+    assert not any(map(Path.exists, plan_of(config).blocks()))
 
 
 def test_a_librarys_upgrade_or_a_named_scripts_edit_changes_the_key(monkeypatch):

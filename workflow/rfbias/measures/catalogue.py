@@ -40,7 +40,8 @@ class Method:
     least_seconds: float = 0
     """For one fit, however small the data."""
     source: str = ""
-    """The fingerprint of a user's code."""
+    """The fingerprint of a user's code, and of the `files` that the user has declared for it."""
+    files: tuple[str, ...] = ()
 
 
 _SHARING = partial(Method, shares_forest=True)

@@ -13,6 +13,7 @@ from rfbias.errors import InputError
 from rfbias.forest.columns import Columns
 from rfbias.storage.keys import PACKAGE, load
 from rfbias.storage.user_code import fingerprint
+from rfbias.storage.watching import Watch
 from rfbias.tables.dataset import Dataset
 
 
@@ -21,6 +22,7 @@ class Outside:
     function: Callable[..., Any]
     encoding: str
     settings: dict[str, Any]
+    watch: Watch
 
     def __call__(
         self, dataset: Dataset, _: Columns, __: object, seed: int, threads: int
@@ -29,7 +31,8 @@ class Outside:
         names, target = X.columns, dataset.target
         y = pd.Series(target.labels if target.has_classes else target.values, name="y", copy=True)
         try:
-            returned = self.function(X, y, seed=seed, threads=threads, **self.settings)
+            with self.watch.on():
+                returned = self.function(X, y, seed=seed, threads=threads, **self.settings)
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
@@ -37,12 +40,20 @@ class Outside:
         return np.bincount(variable, _one_per_column(returned, names), len(dataset.names))
 
 
-def open_door(reference: str, encoding: str, settings: dict[str, Any], source: str) -> Outside:
+def open_door(
+    reference: str,
+    encoding: str,
+    watch: Watch,
+    settings: dict[str, Any],
+    source: str,
+    files: list[str],
+) -> Outside:
     """`source` is the fingerprint that a user's code had when the run was planned."""
-    if source and fingerprint(reference)[0] != source:
+    if source and fingerprint(reference, files)[0] != source:
         raise InputError(f"{reference} was edited or upgraded during this run. Run it again.")
     try:
-        return Outside(load(reference), encoding, settings)
+        with watch.on():
+            return Outside(load(reference), encoding, settings, watch)
     except (Exception, SystemExit) as error:
         raise InputError(f"Loading the method {reference} raised {described(error)}") from error
 

@@ -1,8 +1,9 @@
 """Find a user's module, and name its source and libraries without running any of it."""
 
 import ast
+import glob
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
@@ -25,11 +26,11 @@ def providers(module: str) -> list[str]:
     return sorted(set(_distributions().get(module, ())))
 
 
-def fingerprint(reference: str) -> tuple[str, tuple[str, ...]]:
+def fingerprint(reference: str, declared: Sequence[str] = ()) -> tuple[str, tuple[str, ...]]:
     """A name for `module:function`'s source, and the libraries that it imports.
 
     The source is its module or package, any other that it imports and that no library provides,
-    and the scripts beside them that they name.
+    the scripts beside them that they name, and the `declared` files, folders or patterns.
     """
     look_in_working_folder()
     first = reference.partition(":")[0].partition(".")[0]
@@ -49,7 +50,19 @@ def fingerprint(reference: str) -> tuple[str, tuple[str, ...]]:
             sources += map(file_digest, [path, *_named_files(path, nodes)])
             waiting += _imports(nodes)
     installed = tuple(sorted(libraries))
-    return digest([sorted(sources), list(map(version, installed))]), installed
+    data = {
+        str(path): file_digest(path) for entry in declared for path in _declared(entry, reference)
+    }
+    return digest([sorted(sources), data, list(map(version, installed))]), installed
+
+
+def _declared(entry: str, reference: str) -> list[Path]:
+    path = Path(entry).expanduser()
+    matches = [path] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    found = [each for match in matches for each in (match, *match.rglob("*")) if each.is_file()]
+    if not found:
+        raise InputError(f"For the method {reference}, files has {entry!r}, which matches no file.")
+    return [each for each in found if "__pycache__" not in each.parts]
 
 
 def _files_of(name: str) -> list[Path]:

@@ -14,6 +14,7 @@ from rfbias.measures.compute import compute
 from rfbias.measures.target_encoding import encoded
 from rfbias.storage.blocks import is_stored, span_of, write_block
 from rfbias.storage.keys import load
+from rfbias.storage.watching import Watch, changed
 from rfbias.studies.yardstick import with_strong_variable, yardstick_is_due
 from rfbias.tables.dataset import Dataset
 
@@ -42,8 +43,9 @@ def fit_block(
         for folder, other in sharing.items()
         if not is_stored(cache / folder, seeds)
     }
+    watch = Watch()
     # Written last, as it stands for them all.
-    measures[block] = _measure(method, encoding, **settings["outside"])
+    measures[block] = _measure(method, encoding, watch, **settings["outside"])
     wanted = list(measures.values())
 
     def fit(dataset: Dataset, seed: int) -> list[dict[str, np.ndarray]]:
@@ -83,14 +85,18 @@ def fit_block(
                     "yardstick": own,
                 }
             )
+    if settings["outside"].get("source"):
+        watch.record(block.parent)
+        if edited := changed(block.parent):
+            raise InputError(f"For {method}, {edited} changed during this run. Run it again.")
     for path, rows in parts.items():
         write_block(path, {name: np.concatenate([each[name] for each in rows]) for name in rows[0]})
 
 
-def _measure(method: str, encoding: str, **outside: Any) -> Callable[..., np.ndarray]:
+def _measure(method: str, encoding: str, watch: Watch, **outside: Any) -> Callable[..., np.ndarray]:
     if not outside:
         return load(method)
     # Imported late, so that our own measures start without pandas.
     from rfbias.measures.outside import open_door
 
-    return open_door(method, encoding, **outside)
+    return open_door(method, encoding, watch, **outside)

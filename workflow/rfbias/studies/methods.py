@@ -18,7 +18,7 @@ USERS_NAME = re.compile(r"([A-Za-z_]\w*\.)*[A-Za-z_]\w*:[A-Za-z_]\w*", re.ASCII)
 _PACKAGES = {"xgboost": "xgboost-cpu"}
 """Where the module's own name would install something far larger."""
 _UNKNOWN_COST, _UNKNOWN_SECONDS = 20, 0.2
-RESERVED = ("encodings", "seconds_per_fit")
+RESERVED = ("encodings", "files", "seconds_per_fit")
 """Settings that describe a method, and are not passed to it."""
 
 
@@ -45,8 +45,9 @@ def resolve(name: str, engine: str, settings: dict[str, Any]) -> Method:
             raise refusal(key, name, f"only {' and '.join(SKLEARN_MEASURES)} with engine sklearn")
         return SKLEARN_MEASURES[name]
     if name not in METHODS:
-        source, libraries = fingerprint(name)
-        method = replace(method, source=source, libraries=libraries)
+        files = tuple(map(str, as_list(settings.get("files"))))
+        source, libraries = fingerprint(name, files)
+        method = replace(method, source=source, files=files, libraries=libraries)
     elif method.extra:
         if find_spec(method.extra) is None:
             package = _PACKAGES.get(method.extra, method.extra)

@@ -3,7 +3,7 @@
 import json
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from rfbias.storage.blocks import cover, span_of
 from rfbias.storage.keys import digest, key
 from rfbias.storage.ownership import Ledger, Owner
 from rfbias.storage.publishing import Publication
+from rfbias.storage.watching import current_edition
 from rfbias.studies.config import Cell, Study, parse_study
 from rfbias.studies.designs.catalogue import DESIGNS, fingerprint, shape
 from rfbias.studies.report.planned import plan_figures
@@ -29,6 +30,8 @@ _MB_PER_RESULT_ROW = 4e-4
 @dataclass(frozen=True)
 class StudyPlan:
     study: Study
+    _editions: dict[str, str] = field(default_factory=dict, init=False)
+    """Of users' methods. Each is settled once, so that a plan agrees with itself."""
 
     @property
     def folder(self) -> Path:
@@ -37,7 +40,7 @@ class StudyPlan:
     @cached_property
     def cells(self) -> dict[str, Cell]:
         """The distinct computations, by the name of their folder in the cache."""
-        return {_cache_name(cell): cell for cell in self.study.cells}
+        return {self._cache_name(cell): cell for cell in self.study.cells}
 
     @cached_property
     def _sharing(self) -> dict[str, tuple[str, ...]]:
@@ -98,7 +101,7 @@ class StudyPlan:
             "step": "rfbias.studies.aggregate:aggregate",
             "names": ["importances.parquet", *(f"{name}.csv" for name in _TABLES)],
             "settings": {k: v for k, v in self.study.recorded_settings.items() if k != "plot"},
-            "cells": [(_cache_name(cell), cell.labels) for cell in self.study.cells],
+            "cells": [(self._cache_name(cell), cell.labels) for cell in self.study.cells],
             "skipped": [cell.labels | {"verdict": "skipped"} for cell in self.study.skipped],
         }
         return Publication(self.folder, "tables", orders)
@@ -130,10 +133,20 @@ class StudyPlan:
                 return theirs.recorded_settings == self.study.recorded_settings
         return False
 
+    def _cache_name(self, cell: Cell) -> str:
+        """Named by all that fixes the values: a change refits, and changing back does not."""
+        label = cell.importance.replace(":", ".")[:100]
+        name = f"{cell.encoding}-{label}-{key(_fit_orders(cell), *cell.method.libraries)}"
+        if cell.method.source and name not in self._editions:
+            self._editions[name] = current_edition(self.folder / "cache" / name).name
+        return self._editions.get(name, name)
+
     def _cell(self, name: str) -> Cell:
         # A queued job reads the config again, and must not store new settings under an old key.
         if name not in self.cells:
-            raise InputError("The config or rfbias changed while this job waited. Run it again.")
+            raise InputError(
+                "The config, a method or rfbias changed while this job waited. Run it again."
+            )
         return self.cells[name]
 
     def _rows_per_seed(self, name: str) -> int:
@@ -152,16 +165,11 @@ def _time_written(block: Path) -> float:
     return block.stat().st_mtime_ns if block.exists() else math.inf
 
 
-def _cache_name(cell: Cell) -> str:
-    """Named by all that fixes the values: a change refits, and changing back does not."""
-    name = cell.importance.replace(":", ".")[:100]
-    return f"{cell.encoding}-{name}-{key(_fit_orders(cell), *cell.method.libraries)}"
-
-
 def _fit_orders(cell: Cell) -> dict[str, Any]:
     parameters = dict(cell.design)
     design = DESIGNS[parameters.pop("design")].parameters
-    outside = {"settings": cell.method_settings, "source": cell.method.source}
+    method = cell.method
+    outside = {"settings": cell.method_settings, "source": method.source, "files": method.files}
     orders = {
         "step": "rfbias.studies.fit:fit_block",
         "design": f"{design.__module__}:{design.__name__}",
