@@ -131,3 +131,27 @@ def test_a_study_scores_the_test(folder):
     found = tabulate(config | {"tests": ["adds"], "encodings": ["factor"]})
     alarms = found[found["importance"] == "adds"].set_index("variable")["value"] <= 0.05
     assert alarms["signal"].all() and alarms["noise"].sum() <= 4
+
+
+@pytest.mark.parametrize("further", [0, 3, 6, 7, 20])
+def test_a_pure_pair_explains_its_echo_however_few_the_columns(further):
+    rng = np.random.default_rng(further)
+    a, b, blur, error, *noise = rng.normal(size=(4 + further, 1500))
+    columns = {"a": a, "b": b, "echo": a * b + blur / 2} | dict(enumerate(noise))
+    found = ask(designs.table(columns, a * b + error), [])
+    assert found["partner"][:2].tolist() == [1, 0]
+    assert (found["adds_p"][:3] <= 0.01).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize("gap", [np.nan, -999])
+def test_rows_without_an_adjuster_are_left_out_and_counted(clinic, gap):
+    X, y = clinic
+    known = np.arange(600) % 4 > 0
+    found = rfbias.audit(X.assign(age=X["age"].where(known, gap)), y, adjust=["age"], **QUICKLY)
+    complete = rfbias.audit(X[known], y[known], adjust=["age"], **QUICKLY)
+    pd.testing.assert_frame_equal(found.variables[P_VALUES], complete.variables[P_VALUES])
+    assert found.variables.loc["grey", "verdict"] != "matters"
+    for text in (" ".join(repr(found).split()), found.methods):
+        assert "used the 450 rows with a value for “age”, and left out 150" in text
+    with pytest.raises(rfbias.InputError, match=r"Too few rows.*'age'.* 10 rows"):
+        rfbias.audit(X.assign(age=X["age"][:10]), y, adjust=["age"])

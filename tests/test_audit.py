@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import rfbias
-from rfbias.audits.inquiry import Inquiry, sample_rows
+from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.overlap import find_sets
 from rfbias.tables.frames import to_dataset
 
@@ -162,13 +162,6 @@ def test_a_lone_signal_in_a_wide_table_survives_adjustment():
     variables = rfbias.audit(X, X[:, 7] + rng.normal(size=100) > 0, trees=50).variables
     assert variables.index[variables["verdict"] == "matters"].tolist() == ["x7"]
     assert variables["score"].idxmax() == "x7"
-
-
-def test_the_tested_rows_of_a_tall_table_keep_a_rare_class():
-    y = np.arange(5000) < 30
-    dataset = to_dataset(np.arange(5000.0)[:, None], y)
-    kept = sample_rows(dataset, 200, keep_rare_classes=True)
-    assert sorted(np.bincount(kept.target.labels)) == [30, 170]
 
 
 @pytest.mark.parametrize("classes", [3, 8])

@@ -2,6 +2,7 @@
 
 import ast
 import html
+import io
 import re
 import shlex
 import subprocess
@@ -171,3 +172,14 @@ print(*sys.modules)"""
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "rfbias.studies.plan" in loaded
     assert not {"numba", "pandas", "pyarrow", "scipy", "sklearn", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("place", ["log", "terminal", "notebook"])
+def test_a_progress_bar_is_drawn_only_where_someone_watches(place, monkeypatch, folder):
+    stream = io.StringIO()
+    stream.isatty = lambda: place == "terminal"
+    monkeypatch.setattr(sys, "stderr", stream)
+    if place == "notebook":
+        monkeypatch.setitem(sys.modules, "ipykernel", None)
+    main(["audit", str(ROOT / "examples/patients.csv"), "--target=readmitted", "--trees=20"])
+    assert ("\r" in stream.getvalue()) == (place != "log")

@@ -54,7 +54,7 @@ def test_a_verdict_that_needs_independent_rows_is_cannot_tell_with_the_way_to_se
     found, plain = (rfbias.audit(*walks, independent=flag, **QUICKLY) for flag in (False, True))
     misled = plain.variables.index[plain.variables["verdict"] == "matters"].drop("driver")
     assert len(misled) and (found.variables.loc[misled, "verdict"] == "cannot tell").all()
-    assert found.variables.loc[misled, "note"].str.contains("--time rows.*--independent").all()
+    assert found.variables.loc[misled, "note"].str.contains("time='rows'.*independent=True").all()
     assert found.variables.loc["driver", "verdict"] == "matters" and plain.dependence is None
 
 

@@ -129,6 +129,32 @@ def test_the_selector_takes_factors_and_keeps_names(shapes):
     assert list(selector.fit_transform(*shapes)) == [n for n in shapes[0] if n != "<b>$x$"]
 
 
+@pytest.mark.parametrize("kind", ["grades", "times", "gaps"])
+def test_the_selector_gives_the_audits_p_values_and_verdicts(shapes, kind):
+    X, y = shapes
+    X = X.assign(**{"Unnamed: 0": y.argsort().argsort()})
+    y = {
+        "grades": np.digitize(y, [-3, 0, 2, 5]),
+        "times": np.rec.fromarrays([np.arange(800) % 3 > 0, np.exp(y)], names=["cens", "days"]),
+        "gaps": y.where(y.index % 5 > 0),
+    }[kind]
+    variables = rfbias.audit(X, y, trees=20).variables.loc[X.columns]
+    selector = rfbias.Selector().fit(X, y)
+    pd.testing.assert_frame_equal(
+        selector.p_values_, variables[selector.p_values_.columns], check_names=False
+    )
+    kept = selector.get_feature_names_out().tolist()
+    assert kept == variables.index[variables["verdict"] == "matters"].tolist()
+    assert "age" in kept and "Unnamed: 0" not in kept
+
+
+def test_the_selector_can_settle_what_the_audit_asks(shapes):
+    X, y = shapes[0], shapes[1].where(shapes[1].index > 5, -999).rename("y")
+    with pytest.raises(rfbias.InputError, match=r"missing=\['y=-999'\].*audit_params"):
+        rfbias.Selector().fit(X, y)
+    assert rfbias.Selector(audit_params={"missing": ["y=-999"]}).fit(X, y).support_[0]
+
+
 def test_the_area_under_the_curve_is_scikit_learns():
     rng = np.random.default_rng(4)
     truth = rng.random(300) < 0.2

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
@@ -19,7 +22,7 @@ from numpy.testing import assert_array_equal
 from rfbias.errors import InputError
 from rfbias.tables import dataset as dataset_module
 from rfbias.tables.options import ReadingOptions
-from rfbias.tables.reading import read_table
+from rfbias.tables.reading import limits, read_table, sheet_size
 
 FIXTURES = Path(__file__).parent / "fixtures" / "formats"
 ROW = np.arange(24)
@@ -188,7 +191,7 @@ def test_stata_labels_dates_and_lettered_missing_values(read):
     assert column(table, "day") == ("numeric", list(ROW))
 
 
-@pytest.mark.parametrize("name", ["trial.rds", "several.rda"])
+@pytest.mark.parametrize("name", ["trial.rds", "several.rda", "models.rda"])
 def test_r_types(read, name):
     table = read(fixture(name))
     assert column(table, "visits") == ("numeric", [None if i == 5 else i % 7 for i in ROW])
@@ -199,6 +202,12 @@ def test_r_types(read, name):
     assert column(table, "smoker") == ("categorical", ["True", "False", "False", None] * 6)
     assert column(table, "day") == ("numeric", [None if i == 1 else 10 + i for i in ROW])
     assert column(table, "moment") == ("numeric", list(1 + ROW / 4))
+
+
+def test_rs_na_among_numbers_made_text_is_missing(read):
+    table = read(fixture("numbers_as_text.rds"), target="grade")
+    assert table.class_labels == ("0.5", "1.5") and table.rows_without_target == 1
+    assert column(table, "visits")[1][3:6] == ["4", None, "6"]
 
 
 def test_sheet_chooses_among_the_tables_of_an_rda(read):
@@ -234,6 +243,123 @@ def test_arff_as_people_write_it(read):
     assert column(table, "code") == ("categorical", ["1", "2"] * 11 + ["1", "1"])
     assert column(table, "day") == ("numeric", list(ROW))
     assert table.class_labels == ("ill", "not, ill")
+
+
+@pytest.mark.parametrize(
+    ("declared", "written"),
+    [
+        ('"dd/MM/yy"', "%d/%m/%y"),
+        ('"MM/dd/yyyy hh:mm a"', "%m/%d/%Y %I:%M %p"),
+        ("yyyyMMdd", "%Y%m%d"),
+        ("\"yyyy-dd-MM'T'HH'h'\"", "%Y-%d-%mT%Hh"),
+    ],
+)
+def test_arff_dates_follow_their_declared_format(read, declared, written):
+    header = ARFF.replace("dose real", f"day date {declared}")
+    days = pd.to_datetime(ROW % 12, unit="D").strftime(written)
+    rows = [f"'{day}',{outcome}" for day, outcome in zip(days, SMALL["outcome"], strict=True)]
+    table = read((header + "\n".join([*rows, "?,ill"])).encode())
+    assert column(table, "day") == ("numeric", [*ROW % 12, None])
+    with pytest.raises(InputError, match="'soon' is not a date in its declared format"):
+        read((header + "\n".join([*rows, "soon,ill"])).encode())
+
+
+HOURS = 2.5 * ROW
+
+
+def timed(write, unit, style):
+    return lambda path: write(
+        SMALL.assign(stay=HOURS * unit), path, variable_format={"stay": style}
+    )
+
+
+def timed_sheet(style):
+    def write(path):
+        sheet = (book := openpyxl.Workbook()).active
+        sheet.append(["stay", "outcome"])
+        for hours, outcome in zip(HOURS, SMALL["outcome"], strict=True):
+            sheet.append([hours / 24, outcome])
+            sheet.cell(sheet.max_row, 1).number_format = style
+        book.save(path)
+
+    return write
+
+
+def timed_ods(path):
+    SMALL.assign(stay=HOURS + 1000).to_excel(buffer := io.BytesIO(), index=False, engine="odf")
+    parts = {name: ZipFile(buffer).read(name) for name in ZipFile(buffer).namelist()}
+    parts["content.xml"] = re.sub(
+        r'office:value-type="float" office:value="1(\d{3})\.(\d)"',
+        lambda at: (
+            f'office:value-type="time" office:time-value="PT{at[1][1:]}H{6 * int(at[2]):02}M00S"'
+        ),
+        parts["content.xml"].decode(),
+    )
+    path.write_bytes(zipped(parts))
+
+
+def timed_text(texts):
+    return SMALL.assign(stay=texts).to_csv(index=False).encode()
+
+
+@pytest.mark.parametrize(
+    ("content", "hours_in_unit"),
+    [
+        (timed(pyreadstat.write_sav, 3600, "TIME8"), 1),
+        (timed(pyreadstat.write_sav, 3600, "DTIME11"), 1),
+        (timed(pyreadstat.write_xport, 3600, "TIME8"), 1),
+        (timed(pyreadstat.write_dta, 3_600_000, "%tcHH:MM"), 1),
+        (timed_sheet("[h]:mm"), 24),
+        (timed_sheet("h:mm"), 24),
+        (timed_ods, 24),
+        (timed_text([f"{int(hours)}:{int(hours % 1 * 60):02}" for hours in HOURS]), 1),
+        (timed_text(pd.to_timedelta(HOURS, "h")), 1),
+    ],
+    ids=["TIME", "DTIME", "SAS", "Stata", "[h]:mm", "h:mm", "ods", "26:30", "1 days 02:30:00"],
+)
+def test_durations_go_on_past_24_hours(read, content, hours_in_unit):
+    assert column(read(content), "stay") == ("numeric", pytest.approx(HOURS / hours_in_unit))
+
+
+def test_a_races_minutes_come_before_its_hours(read):
+    texts = [f"{48 + i}:30" if i < 12 else f"1:{i - 12:02}:30" for i in ROW]
+    assert column(read(timed_text(texts)), "stay")[1] == pytest.approx((48.5 + ROW) / 60)
+
+
+def long_text_in_parquet(make, **settings):
+    def write(path):
+        table = pa.table({"outcome": SMALL["outcome"], "remark": [make("x" * 10**5)] * 24})
+        pq.write_table(table, path, **settings)
+
+    return write
+
+
+def long_text_in_a_sheet(path):
+    SMALL.assign(remark=777).to_excel(buffer := io.BytesIO(), index=False)
+    parts = {name: ZipFile(buffer).read(name) for name in ZipFile(buffer).namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = parts[sheet].replace(b't="n"><v>777<', b't="s"><v>0<')
+    path.write_bytes(
+        zipped(parts | {"xl/sharedStrings.xml": f"<sst><si><t>{'x' * 30_000}</t></si></sst>"})
+    )
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        long_text_in_parquet(str),
+        long_text_in_parquet(lambda text: [{"part": text}]),
+        long_text_in_parquet(
+            str, use_dictionary=False, column_encoding={"remark": "DELTA_BYTE_ARRAY"}
+        ),
+        long_text_in_a_sheet,
+    ],
+)
+def test_repeated_text_counts_for_every_row(read, write, monkeypatch):
+    for module in (limits, sheet_size):
+        monkeypatch.setattr(module, "MAX_FILE_BYTES", 500_000)
+    with pytest.raises(InputError, match=r"unpacks to more.*repeated text.*column '(remark|C')"):
+        read(write)
 
 
 def with_far_cell(sheet_name, value):

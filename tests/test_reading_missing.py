@@ -75,6 +75,8 @@ def test_codes_in_a_predictor_are_missing_unless_declared_real(read, codes, valu
         ([1000] * 50, 10 ** (SCALE % 3)),
         ([-100] * 50, 100 * (SCALE % 2)),
         ([999], NORMAL),
+        ([5000] * 20, AGES),
+        ([8760] * 20, NORMAL),
     ],
 )
 def test_real_values_stay_data(read, first, values):
@@ -115,6 +117,35 @@ def test_a_code_in_the_target_stops_until_it_is_settled(read):
         read(columns)
     assert read(columns, missing=["y=-999"]).rows_without_target == 7
     assert read(columns, not_missing=["-999"]).dataset.target.values.min() == -999
+
+
+@pytest.mark.parametrize(
+    ("first", "values", "codes"),
+    [
+        ([7, 7, 9], SCALE % 4, "7, 9"),
+        ([9], SCALE % 2, "9"),
+        ([8] * 20, SCALE, "8"),
+        ([77, 99], AGES % 11, "77, 99"),
+        ([4, 4, 4, 5, 7, 9], SCALE % 4, ""),
+        ([8] * 40, SCALE + 2, ""),
+        ([9] * 100, SCALE, ""),
+    ],
+)
+def test_refusals_after_a_targets_scale_stop_but_a_counts_tail_does_not(read, first, values, codes):
+    columns = {"y": starting_with(first, values)}
+    if codes:
+        with pytest.raises(InputError, match=f"is {codes} in {len(first)} row"):
+            read(columns)
+    assert read(columns, not_missing=codes.split(", ") if codes else []).dataset.rows == ROWS
+
+
+def test_a_target_of_presences_alone_says_how_to_keep_its_empty_rows(read):
+    columns = {"y": np.where(np.arange(ROWS) % 4, np.nan, 1)}
+    with pytest.raises(InputError, match=r"one class.*empty in 150 rows.*--not-missing 'y='"):
+        read(columns)
+    table = read(columns, not_missing=["y="])
+    assert table.class_labels == ("1", "(empty)")
+    assert np.bincount(table.dataset.target.labels).tolist() == [50, 150]
 
 
 def test_importance_trusts_its_input():

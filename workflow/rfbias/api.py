@@ -18,6 +18,7 @@ from rfbias.measures.needs import check_settings
 from rfbias.measures.per_class import by_class
 from rfbias.measures.target_encoding import encoded
 from rfbias.phrases import counted
+from rfbias.spelling import errors_in_python
 from rfbias.storage.keys import load
 from rfbias.tables.containers import split_survival
 from rfbias.tables.dataset import Encoding
@@ -160,29 +161,18 @@ def audit(
     """
     options = dict(locals()) | unknown
     # Imported late, so that `importance` starts without them.
-    from rfbias.audits.config import parse_arguments
-    from rfbias.audits.inquiry import Inquiry
-    from rfbias.audits.outline import exact_sets
+    from rfbias.audits.in_memory import examine
     from rfbias.audits.result import conclude
-    from rfbias.audits.run import run_stages
-    from rfbias.tables.reading import table_from_frame
 
     for name in ("X", "y", "groups", "model", "unknown"):
         del options[name]
-    times, options["event"] = split_survival(y, event)
-    options = {name: value for name, value in options.items() if value is not None}
-    per_row = {key: options.pop(key) for key in ("event", "time") if np.ndim(options.get(key, ""))}
-    given = parse_arguments(options)
-    table = table_from_frame(X, times, given.reading, groups, **per_row)
-    analysis = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})
+    if model is not None and event is not None:
+        raise InputError("With model=, give censored times as the structured y that it takes.")
+    with errors_in_python():
+        findings = examine(X, y, groups, options)
     judged = None
     if model is not None:
-        from rfbias.audits.own_model import model_importances
+        from rfbias.audits.own_model import judge_model
 
-        if event is not None:
-            raise InputError("With model=, give censored times as the structured y that it takes.")
-        judged = model_importances(model, X, y, given.seed)
-        judged.index = [column.name for column in table.columns[: len(judged)]]
-    inquiry = Inquiry.of(table.dataset, given.seed, given.threads)
-    found = run_stages(inquiry, analysis, shows_progress=True)
-    return conclude(table, inquiry, found, analysis, given.reading, judged)
+        judged = judge_model(model, X, y, findings.table, findings.options.seed)
+    return conclude(*findings, judged, is_from_python=True)

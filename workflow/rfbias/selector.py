@@ -3,19 +3,20 @@
 from typing import Any, Literal, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rfbias.audits.config import AnalysisOptions
-from rfbias.audits.inquiry import Inquiry
-from rfbias.audits.run import run_stages
-from rfbias.audits.verdicts import adds_with_its_set, p_values_of
-from rfbias.tables.frames import to_dataset
-from rfbias.validation import unknown_name, validate
+from rfbias.audits.in_memory import examine
+from rfbias.audits.verdicts import MATTERS, is_adding, variables_table
+from rfbias.errors import InputError
+from rfbias.spelling import in_python
+from rfbias.validation import unknown_name
 
-_MOST_CLASSES, _ROWS_PER_CLASS = 10, 4
+_FEWEST_ROWS = 4
+"""Fewer than an audit takes, as scikit-learn's own checks fit tiny tables."""
+_TESTING_STAGES = ("sets", "questions")
+_P_VALUES = ["p_value", "p_adjusted", "adds_p_value", "adds_p_adjusted", "joint_adds_p_adjusted"]
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -24,36 +25,47 @@ class Selector(SelectorMixin, BaseEstimator):
     question: "related" keeps all that say something about y, as Boruta does. "adds" keeps those
         that add beyond the others, alone or as a set of stand-ins.
     fdr: the false discovery rate to allow.
+    audit_params: further arguments of `rfbias.audit`, such as {"task": "regression"}.
 
     After `fit`, `support_` marks the kept columns and `p_values_` has a row for each column.
     """
 
-    def __init__(self, question: Literal["related", "adds"] = "related", fdr: float = 0.05) -> None:
+    def __init__(
+        self,
+        question: Literal["related", "adds"] = "related",
+        fdr: float = 0.05,
+        audit_params: dict[str, Any] | None = None,
+    ) -> None:
         self.question = question
         self.fdr = fdr
+        self.audit_params = audit_params
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` names each row's subject or site."""
+        """`groups` names each row's subject or site. y may be scikit-survival's array."""
         if self.question not in ("related", "adds"):
             raise unknown_name("question", self.question, ["related", "adds"], "argument")
-        options = validate(AnalysisOptions, {"fdr": self.fdr}, noun="argument")
-        if isinstance(X, pd.DataFrame):
-            validate_data(self, X, y, skip_check_array=True)
-        else:
-            X, y = validate_data(self, X, y, ensure_all_finite="allow-nan", ensure_min_samples=4)
-        is_few = pd.Series(np.ravel(y)).nunique() <= min(_MOST_CLASSES, len(X) / _ROWS_PER_CLASS)
-        dataset = to_dataset(X, y, "classification" if is_few else "auto", groups)
-        inquiry = Inquiry.of(dataset, 0)
-        found = pd.DataFrame(
-            run_stages(inquiry, options, ["sets", "questions"]), inquiry.as_given.names
-        )
-        p_values = p_values_of(found.assign(set=""), options, "")
-        kept = p_values["p_adjusted"] <= self.fdr
-        if self.question == "adds":
-            with_set = adds_with_its_set(found.join(p_values), self.fdr)
-            kept = (p_values["adds_p_adjusted"] <= self.fdr) | with_set
-        self.p_values_ = p_values.loc[list(dataset.names)]
-        self.support_ = kept.loc[list(dataset.names)].to_numpy()
+        is_frame = hasattr(X, "columns")
+        checks = {"ensure_all_finite": "allow-nan", "ensure_min_samples": _FEWEST_ROWS}
+        # y is left to the audit, but for None, which scikit-learn refuses in its own words.
+        unchecked = None if y is None else "no_validation"
+        X = validate_data(self, X, unchecked, skip_check_array=is_frame, **checks)
+        arguments = {**(self.audit_params or {}), "fdr": self.fdr}
+        if arguments.keys() & {"test", "refits"}:
+            raise InputError("Selector uses the default tests; remove test and refits.")
+        try:
+            table, inquiry, found, options, _ = examine(
+                X, y, groups, arguments, _TESTING_STAGES, _FEWEST_ROWS
+            )
+        except InputError as error:
+            message = in_python(str(error))
+            where = (
+                " Selector takes such arguments in audit_params." if message != str(error) else ""
+            )
+            raise InputError(message + where) from None
+        variables = variables_table(table, inquiry.as_given.names, found, options, "")
+        variables = variables[: self.n_features_in_]
+        kept = is_adding(variables) if self.question == "adds" else variables["verdict"] == MATTERS
+        self.p_values_, self.support_ = variables[_P_VALUES], kept.to_numpy()
         return self
 
     def _get_support_mask(self) -> np.ndarray:

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from rfbias.errors import InputError
 from rfbias.forest.settings import MAX_TREES
 from rfbias.inference.catalogue import TESTS, RelatedTestName
+from rfbias.spelling import option
 from rfbias.tables.options import ReadingOptions
 from rfbias.validation import Names, Options, validate
 
@@ -108,12 +109,6 @@ def parse_arguments(raw: dict[str, Any]) -> _PythonArguments:
             f"{name} says how to read a file, and does not apply to X.{hint * (name == 'encoding')}"
         )
     return validate(_PythonArguments, raw, noun="argument")
-
-
-def option(name: str, value: object) -> str:
-    """One option as it is typed in a shell."""
-    text = str(value)
-    return f"--{name.replace('_', '-')}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 
 
 def command_line(file: str, *settings: BaseModel) -> str:

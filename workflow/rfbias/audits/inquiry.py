@@ -1,15 +1,14 @@
-"""The data under audit in its canonical order, how its rows belong together, and samples."""
+"""The data under audit in its canonical order, and how its rows belong together."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from rfbias.audits.canonical import canonical
 from rfbias.forest.columns import Columns, make_columns
 from rfbias.inference.dependence.finding import Dependence, find_dependence
-from rfbias.streams import stream
+from rfbias.inference.sizes import most_tested_rows
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.series import FEW_GROUPS, Series, are_few
 
@@ -44,6 +43,12 @@ class Inquiry:
         return self.dependence.allowed if self.dependence else self.as_given
 
     @property
+    def tested_rows(self) -> int:
+        """Copies are not tested, nor more rows than a sample holds."""
+        rows = (self.dependence.tested if self.dependence else self.as_given).rows
+        return min(rows, most_tested_rows(self.variables))
+
+    @property
     def dataset(self) -> Dataset:
         """The same for forests, which know only groups."""
         return in_groups(self.allowed)
@@ -55,17 +60,3 @@ def in_groups(dataset: Dataset) -> Dataset:
         return dataset
     blocks = Series.of(dataset.time, dataset.groups).blocks(dataset.rows // FEW_GROUPS)
     return replace(dataset, groups=blocks)
-
-
-def sample_rows(dataset: Dataset, most: int, keep_rare_classes: bool = False) -> Dataset:
-    """The same rows whatever the seed, so that a verdict does not hang on it."""
-    if dataset.rows <= most:
-        return dataset
-    lottery: np.ndarray = stream(0, "rows").permutation(dataset.rows)
-    if keep_rare_classes and dataset.time is not None:
-        lottery = -dataset.time  # a series is tested on its latest stretch
-    elif keep_rare_classes and dataset.target.has_classes:
-        labels = dataset.target.labels
-        order = np.lexsort((lottery, labels))
-        lottery = np.argsort(order) - labels[order].searchsorted(labels)
-    return dataset.take(np.sort(np.argsort(lottery, kind="stable")[:most]))

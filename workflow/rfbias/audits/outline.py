@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rfbias.audits.checks.follow_up import refuse_unsettled_follow_up
 from rfbias.audits.source import TableSource
 from rfbias.errors import InputError
 from rfbias.storage.keys import digest
@@ -17,6 +18,7 @@ Sets = dict[str, list[str]]
 
 
 def outline(source: TableSource, together: Sets) -> dict[str, Any]:
+    refuse_unsettled_follow_up(source.table, source.options.task)
     data = source.table.dataset
     arrays = (data.values, data.target.values, data.groups, data.time, data.target.times)
     hashes = [

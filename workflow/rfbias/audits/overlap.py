@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from rfbias.audits.canonical import Found
-from rfbias.audits.inquiry import Inquiry, sample_rows
+from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.columns import make_columns
 from rfbias.measures.contingency import chi_squares
 from rfbias.tables.ranks import binned, mid_ranks
+from rfbias.tables.sampling import simple_sample
 
 SHARED_VARIANCE = 0.5
 """A rank correlation of about 0.7."""
@@ -52,7 +53,7 @@ def _links(inquiry: Inquiry) -> np.ndarray:
     """Packed bits: which later variables each variable overlaps."""
     count = inquiry.variables
     rows = int(np.clip(_ROWS_TIMES_PAIRS / count**2, FEWEST_ROWS, MOST_ROWS))
-    dataset = sample_rows(inquiry.dataset, rows)
+    dataset = simple_sample(inquiry.dataset, rows)
     columns = inquiry.columns if rows >= inquiry.as_given.rows else make_columns(dataset, "factor")
     sample = replace(inquiry, as_given=dataset, columns=columns)
     categorical = np.array(dataset.kinds) == "categorical"

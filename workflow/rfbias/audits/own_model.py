@@ -1,5 +1,6 @@
 """The importance that the user's own model gives each column, and what it gives it for nothing."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -9,76 +10,91 @@ from sklearn.base import clone
 from sklearn.inspection import permutation_importance
 from sklearn.pipeline import Pipeline
 
+from rfbias.audits.feature_sources import feature_sources, moved
 from rfbias.errors import InputError
 from rfbias.streams import stream
-from rfbias.tables.containers import as_frame
+from rfbias.tables.containers import array_names, as_frame
+from rfbias.tables.table import Table
 
 MOST_REFITS = 10
 """With more columns, each refit shuffles several."""
-_TRACED_ROWS = 2000
+BUILT_IN, PERMUTED = "feature_importances_", "permutation importance"
+Form = Callable[[pd.DataFrame], Any]
 
 
-def model_importances(model: Any, X: Any, y: Any, seed: int) -> pd.DataFrame:
-    """A row for each column of X. Only clones of the model are fitted."""
+def judge_model(model: Any, X: Any, y: Any, table: Table, seed: int) -> tuple[str, pd.DataFrame]:
+    """The kind of importance, and a row for each column of X. Only clones are fitted."""
     y = np.asarray(y)
-    y = y[:, 0] if y.ndim == 2 else y
-    known = np.ones(len(y), bool) if y.dtype.names else ~pd.isna(y)
-    frame, y = as_frame(X)[known], y[known]
-    if isinstance(X, np.ndarray) or sparse.issparse(X):
-        frame = frame.set_axis(range(frame.shape[1]), axis=1)
+    rows = table.rows if y.dtype.names else table.rows[~pd.isna(y.ravel()[table.rows])]
+    frame, y, errors = as_frame(X).iloc[rows], y.ravel()[rows], []
+    for form in _forms(X):
+        try:
+            measure, found = _judged(model, frame, y, form, seed)
+        except MemoryError:
+            raise
+        except Exception as error:  # each library has errors of its own
+            errors.append(error)
+        else:
+            return measure, found.set_axis([c.name for c in table.columns[: len(found)]])
+    first = errors[0]
+    raise InputError(
+        f"The model could not be fitted to X and y: {type(first).__name__}: {first}"
+    ) from first
+
+
+def _forms(X: Any) -> Iterator[Form]:
+    """X as it was given. Boosters refuse a name such as "dose [mg]", and steps may slice arrays."""
+    if sparse.issparse(X):
+        yield lambda frame: sparse.csr_matrix(frame.to_numpy())
+    elif hasattr(X, "columns"):
+        yield lambda frame: frame
+        yield lambda frame: frame.set_axis(array_names(frame.shape[1]), axis=1)
+    yield pd.DataFrame.to_numpy
+
+
+def _judged(
+    model: Any, frame: pd.DataFrame, y: np.ndarray, form: Form, seed: int
+) -> tuple[str, pd.DataFrame]:
     count, order = frame.shape[1], stream(seed, "model").permutation(len(frame))
-    shuffled = np.empty(count)
-    try:
-        own = _importance(model, frame, y, seed)
-        for first in range(min(count, MOST_REFITS)):
-            chosen = np.arange(first, count, MOST_REFITS)
-            shuffled[chosen] = _importance(model, _moved(frame, chosen, order), y, seed)[chosen]
-    except (ValueError, TypeError, KeyError, AttributeError) as error:
-        raise InputError(f"The model could not be fitted to X and y: {error}") from error
-    return pd.DataFrame({"model_importance": own, "model_shuffled": shuffled})
+    (measure, own), shuffled = _importance(model, frame, y, form, seed), np.empty(count)
+    for first in range(min(count, MOST_REFITS)):
+        chosen = np.arange(first, count, MOST_REFITS)
+        shuffled[chosen] = _importance(model, moved(frame, chosen, order), y, form, seed)[1][chosen]
+    return measure, pd.DataFrame({"model_importance": own, "model_shuffled": shuffled})
 
 
-def _moved(frame: pd.DataFrame, columns: np.ndarray, order: np.ndarray) -> pd.DataFrame:
-    moved = frame.copy()
-    for column in columns.tolist():
-        moved.isetitem(column, frame.iloc[order, column].array)
-    return moved
-
-
-def _importance(model: Any, frame: pd.DataFrame, y: np.ndarray, seed: int) -> np.ndarray:
+def _importance(
+    model: Any, frame: pd.DataFrame, y: np.ndarray, form: Form, seed: int
+) -> tuple[str, np.ndarray]:
     """Its `feature_importances_` or, without any, what shuffling a column costs it."""
-    model = clone(model)
+    model, state = clone(model), seed % 2**31
     unseeded = [
         k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
     ]
-    model.set_params(**dict.fromkeys(unseeded, seed % 2**31)).fit(frame, y)
-    last = getattr(model, "best_estimator_", model)
-    steps: list[Pipeline] = []
-    while isinstance(last, Pipeline):
-        steps, last = steps + [last[:-1]] * (len(last) > 1), last[-1]
-    if not hasattr(last, "feature_importances_"):
-        found = permutation_importance(model, frame, y, n_repeats=3, random_state=seed % 2**31)
-        return found.importances_mean
+    model.set_params(**dict.fromkeys(unseeded, state)).fit(given := form(frame), y)
+    steps, last = _unwrapped(model)
+    if not hasattr(last, BUILT_IN):
+        given = given.toarray() if sparse.issparse(given) else given
+        found = permutation_importance(model, given, y, n_repeats=3, random_state=state)
+        return PERMUTED, found.importances_mean
     own = np.asarray(last.feature_importances_, float)
-    return _sources(steps, frame) @ own if steps else own
+    return BUILT_IN, feature_sources(steps, frame, form) @ own if steps else own
 
 
-def _sources(steps: list[Pipeline], frame: pd.DataFrame) -> Any:
-    """Columns by features: who made each. A change to a column shows, whatever the names."""
-
-    def features(rows: Any) -> pd.DataFrame:
-        for step in steps:
-            rows = step.transform(rows)
-        return pd.DataFrame(rows.toarray() if sparse.issparse(rows) else np.asarray(rows))
-
-    made = []
-    for column in range(frame.shape[1]):
-        codes = pd.factorize(frame.iloc[:, column])[0]
-        # A row for each value, each of which then takes the next one's, so that rare levels show.
-        firsts = np.unique(codes, return_index=True)[1]
-        firsts = firsts[:: -(-len(firsts) // _TRACED_ROWS)]
-        rows = frame.iloc[np.r_[firsts, : min(len(frame), 200)]]
-        before = features(rows)
-        after = features(_moved(rows, np.array([column]), np.roll(np.arange(len(rows)), 1)))
-        made.append(((before != after) & ~(before.isna() & after.isna())).any().to_numpy())
-    return np.array(made) / np.maximum(np.sum(made, axis=0), 1)
+def _unwrapped(model: Any) -> tuple[list[Any], Any]:
+    """The fitted transformers, and the estimator that they feed, within any searches."""
+    steps: list[Any] = []
+    while not hasattr(model, BUILT_IN):
+        if isinstance(model, Pipeline):
+            steps, model = [*steps, *([model[:-1]] if len(model) > 1 else [])], model[-1]
+        elif hasattr(model, "best_estimator_") or hasattr(model, "regressor_"):
+            model = model.best_estimator_ if hasattr(model, "best_estimator_") else model.regressor_
+        elif hasattr(getattr(model, "estimator_", None), BUILT_IN):
+            # Such as RFE, which selects the columns too.
+            steps, model = (
+                [*steps, *([model] if hasattr(model, "support_") else [])],
+                model.estimator_,
+            )
+        else:
+            break
+    return steps, model

@@ -11,7 +11,7 @@ from rfbias.audits.config import AnalysisOptions, AuditOptions
 from rfbias.audits.source import TableSource
 from rfbias.audits.stages import STAGES, wanted_stages
 from rfbias.errors import InputError
-from rfbias.inference.sizes import tested_rows
+from rfbias.inference.sizes import most_tested_rows
 from rfbias.measures.needs import Cost
 from rfbias.storage.blocks import cover
 from rfbias.storage.files import write
@@ -91,7 +91,7 @@ class AuditPlan:
 
     def cost(self, stage: str, span: range) -> Cost:
         rows, cells = self.shape.rows, self.shape.rows * self.variables
-        tested = min(rows, tested_rows(self.variables)) * (stage == "questions")
+        tested = min(rows, most_tested_rows(self.variables)) * (stage == "questions")
         return Cost(
             _BAD_LUCK * self.seconds(stage, span) + _READING_SECONDS_PER_CELL * cells,
             (_BYTES_PER_CELL * cells + _BYTES_PER_ROW * rows + self.variables**2 / 8) / 1e6

@@ -11,9 +11,11 @@ from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate, mean_interval
 from rfbias.measures.out_of_bag import out_of_bag_predictions
-from rfbias.streams import stream
+from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense, mid_ranks
+from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.series import Series
+from rfbias.tables.target import Target
 
 SINGLE_COLUMN_SHARE = 0.3
 """Of the trees."""
@@ -25,16 +27,15 @@ def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     """The `skill` of the forest, and for the best columns the error that each removes `alone`."""
     count, predictor = inquiry.variables, _Predictor(inquiry)
     predicted = predictor.predict(np.arange(count), trees)
-    if (times := inquiry.as_given.target.times) is None:
+    if (target := inquiry.as_given.target).times is None:
         skill = predictor.skill(predicted)
     else:
-        skill = concordance(times[0], times[1], predictor.comparable(predicted)[0], predictor.units)
+        skill = concordance(target, predictor.comparable(predicted)[0], predictor.units)
     alone = np.full(count, np.nan)
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
         alone[variable] = predictor.skill(
             predictor.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))
         ).value
-    target = inquiry.as_given.target
     auc = area_under_curve(
         predictor.truth > 0, predictor.comparable(predicted), predictor.units, target.classes
     )
@@ -65,16 +66,18 @@ def area_under_curve(
     )
 
 
-def concordance(
-    times: np.ndarray, events: np.ndarray, risk: np.ndarray, units: np.ndarray
-) -> Estimate:
+def concordance(target: Target, risk: np.ndarray, units: np.ndarray) -> Estimate:
     """Harrell's: of the pairs whose order is known, the share with the higher risk first."""
-    rows = stream(0, "pairs").permutation(len(times))[:MOST_COMPARED_ROWS]
-    times, events, risk = times[rows], events[rows] > 0, risk[rows]
+    whole = Dataset(("risk",), ("numeric",), risk[None], target, units)
+    sample = stratified_sample(whole, MOST_COMPARED_ROWS)
+    assert sample.target.times is not None and sample.groups is not None
+    (times, seen), risk, weights = sample.target.times, sample.values[0], sample.target.weights
+    events, weights = seen > 0, np.ones(sample.rows) if weights is None else weights
     first = events[:, None] & ((times[:, None] < times) | ((times[:, None] == times) & ~events))
     twice_right = first * ((risk[:, None] > risk).view(np.uint8) + (risk[:, None] >= risk))
     pairs, right = (
-        np.bincount(units[rows], m.sum(axis=0) + m.sum(axis=1)) for m in (first, twice_right)
+        np.bincount(sample.groups, weights * np.einsum("ij,j->i", m + m.T, weights))
+        for m in (first, twice_right)
     )
     if not pairs.any():
         return Estimate()

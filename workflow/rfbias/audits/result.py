@@ -1,5 +1,6 @@
 """A finished audit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,16 +9,19 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from rfbias.audits.canonical import Found
-from rfbias.audits.checks import Check, dependence_check, things_to_check
+from rfbias.audits.checks import dependence_check, things_to_check
+from rfbias.audits.checks.check import Check
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.effects import Effects
-from rfbias.audits.inquiry import Inquiry, sample_rows
+from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
 from rfbias.forest.forest import in_order
 from rfbias.inference.intervals import Estimate
+from rfbias.spelling import as_arguments, errors_in_python, in_python
 from rfbias.storage.keys import load
 from rfbias.storage.versions import versions
 from rfbias.tables.options import ReadingOptions
+from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.table import Table
 from rfbias.validation import validate
 
@@ -48,12 +52,17 @@ class Audit:
     auc: Estimate
     effects: Effects
     reading: ReadingOptions
+    tested_rows: int
+    model_measure: str
+    """The kind of importance that the user's model gave, if there is one."""
+    spelt: Callable[[str], str]
+    """From the command's options to what this user would type."""
 
     # The report's modules are named, not imported: they import this one, and load matplotlib.
 
     @property
     def has_model(self) -> bool:
-        return "model_importance" in self.variables
+        return bool(self.model_measure)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -94,7 +103,9 @@ class Audit:
         """Write the folder that the command writes. `overwrite` replaces another audit there."""
         looks = {"figure_format": figure_format, "no_titles": not titles}
         options = validate(AnalysisOptions, self.options.model_dump() | looks, noun="argument")
-        load("rfbias.audits.publish:save")(replace(self, options=options), Path(folder), overwrite)
+        audit = replace(self, options=options)
+        with errors_in_python():
+            load("rfbias.audits.publish:save")(audit, Path(folder), overwrite)
 
     def __repr__(self) -> str:
         return load("rfbias.audits.report.terminal:summary")(self)
@@ -109,19 +120,27 @@ def conclude(
     found: Found,
     options: AnalysisOptions,
     reading: ReadingOptions,
-    judged: pd.DataFrame | None = None,
+    judged: tuple[str, pd.DataFrame] | None = None,
+    is_from_python: bool = False,
 ) -> Audit:
-    """`judged` has the importances of the user's model, if any."""
+    """`judged` has the kind of importance that the user's model gives, and its values."""
+    measure, importances = judged or ("", None)
+    spelt: Callable[[str], str] = as_arguments if is_from_python else str
+
+    def worded(check: Check) -> Check:
+        message = in_python(check.message) if is_from_python else check.message
+        return replace(check, message=message, spelt=spelt)
+
     names, shared = inquiry.as_given.names, {name: values[0] for name, values in found.items()}
-    dependence = dependence_check(inquiry.dependence) if inquiry.dependence else None
+    dependence = worded(dependence_check(inquiry.dependence)) if inquiry.dependence else None
     doubt = f"Confirmed only if the rows are independent. {dependence.advice}" if dependence else ""
-    variables = variables_table(table, names, found, options, doubt, judged)
-    checks = things_to_check(table, variables, pd.Series(found["alone"], names))
+    variables = variables_table(table, names, found, options, doubt, importances)
+    checks = list(map(worded, things_to_check(table, variables, pd.Series(found["alone"], names))))
     model = pd.DataFrame(found, names).reindex(columns=["in_model", "partner", "score"])
     enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
     partners = {name: names[int(at)] for name, at in model["partner"].dropna().items()}
-    described = replace(table.dataset, groups=inquiry.dataset.groups)
-    effects = Effects(table, sample_rows(described, _MOST_DESCRIBED_ROWS), enough)
+    described = replace(table.dataset, groups=inquiry.dataset.groups, time=None)
+    effects = Effects(table, stratified_sample(described, _MOST_DESCRIBED_ROWS), enough)
     mattering = variables.index[variables["verdict"] == MATTERS].tolist()
     adding = set(variables.index[variables["adds_verdict"] == ADDS])
 
@@ -136,5 +155,5 @@ def conclude(
     checks, noise = [dependence, *checks] if dependence else checks, float(shared["noise_score"])
     return Audit(
         variables, skill, checks, noise, table, options, dependence, enough, partners, auc, effects,
-        reading,
+        reading, inquiry.tested_rows, measure, spelt,
     )  # fmt: skip

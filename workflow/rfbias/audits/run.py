@@ -1,9 +1,9 @@
 """All the stages of an audit in one process: in memory, or through the cache that jobs fill too."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from tqdm import tqdm
 
@@ -19,18 +19,13 @@ _STEP_SECONDS = 3
 _BAR = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} to go"
 
 
-def run_stages(
-    inquiry: Inquiry,
-    options: AnalysisOptions,
-    names: Iterable[str] = (),
-    shows_progress: bool = False,
-) -> Found:
+def run_stages(inquiry: Inquiry, options: AnalysisOptions, names: Iterable[str] = ()) -> Found:
     """What these stages find; by default, all that the options call for."""
     found, shape = Found(), inquiry.as_given.shape
     seconds = {
         STAGES[n]: STAGES[n].seconds(options, shape) for n in names or wanted_stages(options)
     }
-    with _bar(sum(seconds.values()), delay=_STEP_SECONDS, disable=not shows_progress) as bar:
+    with _bar(sum(seconds.values()), delay=_STEP_SECONDS) as bar:
         for stage, typical in seconds.items():
             bar.set_description_str(stage.doing, refresh=False)
             end, part = bar.n + typical, replace(inquiry, tick=partial(_advance, bar, typical))
@@ -65,8 +60,13 @@ def run_plan(plan: AuditPlan, threads: int) -> None:
         write_results(plan.report.marker, plan.source, plan.options, inquiry, found)
 
 
-def _bar(seconds: float, **settings: Any) -> tqdm:
-    return tqdm(total=seconds * 1.01, bar_format=_BAR, leave=False, smoothing=0, **settings)
+def _bar(seconds: float, delay: float = 0) -> tqdm:
+    """tqdm takes None to mean "only on a terminal", and a notebook is none."""
+    disable = False if "ipykernel" in sys.modules else None
+    return tqdm(
+        total=seconds * 1.01, bar_format=_BAR, leave=False, smoothing=0, delay=delay,
+        disable=disable,
+    )  # fmt: skip
 
 
 def _advance(bar: tqdm, seconds: float, share: float) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from rfbias.audits.config import AnalysisOptions
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.catalogue import TESTS
-from rfbias.inference.sizes import tested_rows
+from rfbias.inference.sizes import most_tested_rows
 from rfbias.measures.needs import forest_cost
 from rfbias.tables.dataset import Shape
 
@@ -50,7 +50,7 @@ def _forest(shape: Shape, trees: int) -> float:
 
 
 def _question_seconds(_: AnalysisOptions, shape: Shape) -> float:
-    rows = min(shape.rows, tested_rows(len(shape.kinds)))
+    rows = min(shape.rows, most_tested_rows(len(shape.kinds)))
     return len(shape.kinds) * (_SECONDS_PER_TESTED_VARIABLE + _SECONDS_PER_TESTED_CELL * rows)
 
 
@@ -72,7 +72,7 @@ def _permutation_seconds(options: AnalysisOptions, shape: Shape) -> float:
     test, variables = TESTS[options.test], len(shape.kinds)
     if test.serves_all:
         return 2 * most_refits(options, variables) * _forest(shape, options.trees_for(shape.rows))
-    refit = _forest(shape, _TREES_PER_REFIT) * min(tested_rows(variables) / shape.rows, 1)
+    refit = _forest(shape, _TREES_PER_REFIT) * min(most_tested_rows(variables) / shape.rows, 1)
     return variables * _TYPICAL_REFITS * refit / test.draws_per_refit
 
 

@@ -1,18 +1,20 @@
 """The audit's tests. Where rows seem dependent, each is run with and without allowing for it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from rfbias.audits.canonical import Found, members_by_leader
-from rfbias.audits.inquiry import Inquiry, in_groups, sample_rows
+from rfbias.audits.inquiry import Inquiry, in_groups
 from rfbias.forest.columns import make_columns
 from rfbias.inference.residual.questions import ask
-from rfbias.inference.sizes import tested_rows
+from rfbias.inference.sizes import most_tested_rows
 from rfbias.inference.trial import Trial
 from rfbias.storage.keys import load
 from rfbias.tables.dataset import Dataset
+from rfbias.tables.sampling import stratified_sample
 
 IF_INDEPENDENT = "_if_independent"
 _SHARE_OF_DEFLATED = 0.02
@@ -33,6 +35,11 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
     chosen = [first for first in sets if first in inquiry.span]
 
     def permuted(dataset: Dataset) -> Found:
+        if (target := dataset.target).kind == "times" and target.weights is not None:
+            # Only so do the scores still centre on 0 along a column that drives the censoring.
+            dataset = replace(
+                dataset, target=replace(target, values=target.values * target.weights)
+            )
         p_values, columns = np.full(inquiry.variables, np.nan), make_columns(dataset, "factor")
         trial = Trial(
             in_groups(dataset), columns, trees, most_refits, inquiry.seed, inquiry.threads
@@ -45,10 +52,10 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
 
 
 def _both_ways(inquiry: Inquiry, test: Callable[[Dataset], Found]) -> Found:
-    most = tested_rows(inquiry.variables)
-    found = plain = test(sample_rows(inquiry.as_given, most, keep_rare_classes=True))
+    most = most_tested_rows(inquiry.variables)
+    found = plain = test(stratified_sample(inquiry.as_given, most))
     if dependence := inquiry.dependence:
-        allowed = test(sample_rows(dependence.tested, most, keep_rare_classes=True))
+        allowed = test(stratified_sample(dependence.tested, most))
         found = {name: np.where(dependence.affected, allowed[name], plain[name]) for name in plain}
         if "related_p" in plain:
             # A series has few stretches to count, too few to show even overwhelming evidence.

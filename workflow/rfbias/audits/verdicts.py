@@ -72,7 +72,7 @@ def variables_table(
     adds_verdicts = {
         NOT_TESTED: found["adds_p_value"].isna(),
         ADDS: found["adds_p_adjusted"] <= options.fdr,
-        ADDS_WITH_SET: adds_with_its_set(found, options.fdr),
+        ADDS_WITH_SET: _adds_with_its_set(found, options.fdr),
         CANNOT_TELL: plain["adds_p_adjusted"] <= options.fdr,
     }
     for name, rules in (("verdict", verdicts), ("adds_verdict", adds_verdicts)):
@@ -98,7 +98,11 @@ def variables_table(
     return result[COLUMNS] if judged is None else result[COLUMNS].join(judged)
 
 
-def adds_with_its_set(found: pd.DataFrame, fdr: float) -> pd.Series:
+def is_adding(variables: pd.DataFrame) -> pd.Series:
+    return variables["adds_verdict"].isin([ADDS, ADDS_WITH_SET])
+
+
+def _adds_with_its_set(found: pd.DataFrame, fdr: float) -> pd.Series:
     """The set adds, and not through a member that does so on its own."""
     mates = found["strongest_mate"].fillna(0).astype(int)
     return (found["joint_adds_p_adjusted"] <= fdr) & ~(

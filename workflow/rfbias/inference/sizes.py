@@ -5,6 +5,5 @@ MOST_TESTED_ROWS, FEWEST_TESTED_ROWS = 100_000, 5000
 MOST_TESTED_CELLS = 10_000_000
 
 
-def tested_rows(variables: int) -> int:
-    """The most rows that are tested."""
+def most_tested_rows(variables: int) -> int:
     return min(MOST_TESTED_ROWS, max(MOST_TESTED_CELLS // variables, FEWEST_TESTED_ROWS))

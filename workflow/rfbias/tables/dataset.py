@@ -42,6 +42,8 @@ class Dataset:
     adjusted: tuple[str, ...] = ()
     """The variables that every question holds fixed."""
     dates: tuple[str, ...] = ()
+    stretches: NDArray[np.int64] | None = None
+    """In a sample of a series, codes of the unbroken runs of rows."""
 
     def take(self, rows: np.ndarray) -> "Dataset":
         return replace(

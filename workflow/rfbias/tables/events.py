@@ -1,36 +1,65 @@
-"""The column that says whether a time ended in the event, or was censored."""
+"""The column that says whether a time ended in the event, or was censored.
+
+Reading it backwards inverts every answer, so only names and values that settle it are read unasked.
+"""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rfbias.errors import InputError
-from rfbias.phrases import listed
+from rfbias.phrases import listed, quoted
 from rfbias.tables.containers import one_per_row
 from rfbias.tables.frames import Variable, encode
 from rfbias.tables.target import Target
 
 FEWEST_EVENTS = 5
-_SEEN = re.compile(r"1|true|t|yes|y|dead|died|death|deceased|event|failed|failure|relapsed?")
-_CENSORED = re.compile(r"0|false|f|no|n|alive|living|censored|survived|no event")
+EVENT_WORDS = re.compile(
+    r"events?|dead|died|deaths?|deceased|mortality|fail(ed|ure)?|relapsed?|recur(red|rence)?"
+    r"|progress(ed|ion)|churn(ed)?|default(ed)?|arrest(ed)?|readmitted|observed"
+)
+OPPOSITE_WORDS = re.compile(
+    r"no[nt]?|never|without|lack|absen.*|avoid.*|prevent.*|escaped?|.*free|cens.*|cnsr|surviv.*"
+    r"|alive|living|lived|active|retained|still|remain.*|lost"
+)
+"""With one of these in its name, 1 may well mean that there was no event."""
+_STATUS_WORDS = re.compile(r"(f|fu)?stat(us)?|delta")
+_ENDPOINT_WORDS = re.compile(r"os|[dempr]fs|dmfs|dss|css|fu|follow|up|followup")
+_YES, _NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
+_SEEN = re.compile(r"dead|died|death|deceased|event|failed|failure|relapsed?")
+_CENSORED = re.compile(r"alive|living|censored|survived|no event")
 
 
-def events_of(status: Variable, name: str, wanted: str) -> np.ndarray:
+class Events(NamedTuple):
+    seen: np.ndarray
     """1 where the event was seen, 0 where not, and NaN where it is missing."""
+    labels: tuple[str, ...]
+    """The values that mean the event."""
+
+
+def events_of(status: Variable, name: str, wanted: str = "", is_array: bool = False) -> Events:
+    """An array may have been computed from the column whose name it still has."""
     status = status.as_levels()
     labels = [label.casefold() for label in status.labels]
     if wanted and wanted.casefold() not in labels:
         raise InputError(
             f"{name!r} has no value {wanted!r} (--event), only {listed(status.labels)}."
         )
-    seen = [label == wanted.casefold() for label in labels] if wanted else _evident(labels, name)
-    if seen is None:
+    seen = [label == wanted.casefold() for label in labels]
+    if not wanted and not (seen := evident_events(labels, name, is_array)):
+        remedy = (
+            "Pass an array without a name that is true for the event: "
+            "event=(values == VALUE).to_numpy()"
+            if is_array
+            else f"Say so with --event {f'{name}=VALUE'!r}"
+        )
         raise InputError(
             f"{name!r} holds {listed(status.labels)}, and which of them is the event is not "
-            f"evident. Say so with --event {f'{name}=VALUE'!r}; the others count as censored."
+            f"evident. {remedy}; the others count as censored."
         )
-    return np.append(seen, np.nan)[np.nan_to_num(status.values, nan=-1).astype(np.intp)]
+    per_row = np.append(seen, np.nan)[np.nan_to_num(status.values, nan=-1).astype(np.intp)]
+    return Events(per_row, tuple(np.compress(seen, status.labels).tolist()))
 
 
 def censored_target(times: Variable, events: np.ndarray, name: str) -> Target:
@@ -38,26 +67,47 @@ def censored_target(times: Variable, events: np.ndarray, name: str) -> Target:
         raise InputError(f"With an event, the target {name!r} must be a length of time: 0 or more.")
     if events.sum() < FEWEST_EVENTS:
         raise InputError(f"Only {events.sum():.0f} events were seen; {FEWEST_EVENTS} are needed.")
+    first = times.values[events > 0].min()
+    if first == times.values.max() and events[times.values == first].all():
+        raise InputError(
+            f"Every event has the same {quoted(name)}, {first:g}, and no other row was followed "
+            "that long, so there is no row to compare an event with. Check that these are the "
+            "events' own times, or take the event itself as the target."
+        )
     return Target.censored(times.values, events)
 
 
 def censored_from_arrays(X: Any, y: Any, event: Any) -> Target:
-    times, status = (one_per_row(v, n, len(y), X=X)[0] for n, v in (("y", y), ("event", event)))
-    events = events_of(encode(status), "event", "")
+    times, (status, name) = one_per_row(y, "y", len(y))[0], one_per_row(event, "event", len(y), X=X)
+    events = events_of(encode(status), "event" if name is None else str(name), is_array=True).seen
     if np.isnan(events).any():
         raise InputError("event is missing in some rows; remove those rows from X and y.")
     return censored_target(encode(times), events, "y")
 
 
-def _evident(labels: list[str], name: str) -> list[bool] | None:
-    if labels == ["1", "2"]:  # as in R's survival package
-        labels = ["0", "1"]
-    words = [label.rpartition(":")[2].strip() for label in labels]  # cBioPortal has 1:DECEASED
-    if not all(_SEEN.fullmatch(word) or _CENSORED.fullmatch(word) for word in words):
-        return None
-    # In a column called "censored", 1 has been used for either.
-    if re.search("cens|alive|surviv(ed|or)", name.casefold()) and all(
-        len(word) <= 3 or word in ("true", "false") for word in words
-    ):
-        return None
-    return [bool(_SEEN.fullmatch(word)) for word in words]
+def words_of(name: str) -> list[str]:
+    """`eventFree_2` has "event" and "free"."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def is_named_status(words: list[str]) -> bool:
+    """Bare, or of an endpoint. A vital_status or an account_status of 1 can mean either."""
+    rest = [word for word in words if not _ENDPOINT_WORDS.fullmatch(word)]
+    return len(rest) == 1 and bool(_STATUS_WORDS.fullmatch(rest[0]))
+
+
+def evident_events(labels: list[str], name: str, is_array: bool = False) -> list[bool]:
+    """Whether each label, in lower case, is the event. Empty if that is not evident."""
+    said = [label.rpartition(":")[2].strip() for label in labels]  # cBioPortal has 1:DECEASED
+    if all(_SEEN.fullmatch(word) or _CENSORED.fullmatch(word) for word in said):
+        return [bool(_SEEN.fullmatch(word)) for word in said]
+    words = words_of(name)
+    if words == ["cnsr"] and not is_array and all(map(str.isdecimal, labels)):
+        return [label == "0" for label in labels]  # CDISC's ADTTE: any other value is censored
+    if any(map(OPPOSITE_WORDS.fullmatch, words)):
+        return []
+    if labels == ["1", "2"] and (is_named_status(words) or words == ["event"]):
+        return [False, True]  # as in R's survival package
+    is_condition = is_array and set(labels) <= {"true", "false"}
+    is_settled = is_condition or is_named_status(words) or any(map(EVENT_WORDS.fullmatch, words))
+    return [label in _YES for label in labels] if is_settled and set(labels) <= _YES | _NO else []

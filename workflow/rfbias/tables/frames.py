@@ -37,6 +37,15 @@ class Variable:
     def labels(self) -> tuple[str, ...]:
         return tuple(map(str, self.categories))
 
+    @property
+    def levels(self) -> int:
+        """Distinct values, not counting missing."""
+        return int(np.count_nonzero(~np.isnan(np.unique(self.values))))
+
+    def take(self, rows: np.ndarray) -> "Variable":
+        part = replace(self, values=self.values[rows])
+        return part if self.kind == "numeric" else part.as_levels()
+
     def as_levels(self) -> "Variable":
         """Recode so that the codes 0, 1, ... are exactly the values that occur."""
         codes, present = pd.factorize(self.values, sort=True)
@@ -108,14 +117,14 @@ def encode(array: Any) -> Variable:
     return Variable("categorical", _with_nan(codes), categories)
 
 
-def encode_target(outcome: Variable, task: str, name: str) -> Variable:
+def encode_target(outcome: Variable, task: str, name: str, if_constant: str = "") -> Variable:
     """The target as numbers (no categories) for regression, or as class codes."""
     check_finite(outcome.values, name)
     distinct = len(pd.unique(outcome.values))
     if distinct < 2:
         raise InputError(
             f"The target {name!r} has only one class or value, "
-            f"{outcome.as_levels().labels[0]!r}, so there is nothing to predict."
+            f"{outcome.as_levels().labels[0]!r}, so there is nothing to predict.{if_constant}"
         )
     is_numeric = outcome.kind == "numeric"
     if task == "regression" and not is_numeric:

@@ -1,6 +1,9 @@
 """A user's table after reading: the data set, and what the report says about each column."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from rfbias.tables.dataset import Dataset, Kind
 
@@ -32,6 +35,16 @@ class Table:
     group_name: str | None
     time_name: str | None
     event_name: str | None
+    event_labels: tuple[str, ...]
+    """Its values that mean the event."""
+    rows: np.ndarray
+    """The positions of the rows that are used."""
     rows_without_target: int
+    rows_without_adjusters: int
     facts: tuple[str, ...]
     """Sentences on how the file was read, each decision with the option that overrides it."""
+
+    def used(self) -> Iterator[tuple[Column, np.ndarray]]:
+        """Each column that is used, with its values."""
+        columns = (column for column in self.columns if not column.left_out)
+        return zip(columns, self.dataset.values, strict=True)

@@ -23,6 +23,8 @@ class Target:
     classes: int = 0
     times: Floats | None = None
     """For censored times: a row of times, and one of 1 where the event was seen."""
+    weights: Floats | None = None
+    """In a sample, how much of the table each row stands for. Their mean is 1."""
 
     @classmethod
     def of(cls, values: Floats, classes: int = 0, in_order: bool = False) -> "Target":
@@ -32,7 +34,7 @@ class Target:
     @classmethod
     def censored(cls, times: Floats, events: Floats) -> "Target":
         """An event less the pooled hazard up to its time is a number that a forest can fit."""
-        hazard, _ = cumulative_hazard(dense(times), events, np.ones(len(times)))
+        hazard, _ = cumulative_hazard(dense(times), events, *np.ones((2, len(times))))
         return cls("times", events - hazard, times=np.array([times, events]))
 
     @property
@@ -45,7 +47,8 @@ class Target:
 
     def take(self, rows: np.ndarray) -> "Target":
         times = None if self.times is None else self.times[:, rows]
-        return replace(self, values=self.values[rows], times=times)
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, values=self.values[rows], times=times, weights=weights)
 
     def near_unit_scale(self) -> "Target":
         """Numbers divided by a power of two, which changes no digit."""
@@ -70,7 +73,21 @@ class Target:
         return ranks * np.sqrt(variance / (shares @ ranks**2))
 
 
-def cumulative_hazard(moments: np.ndarray, events: Floats, risk: Floats) -> tuple[Floats, Floats]:
-    """Breslow's estimate at each row's time (given by its rank), and the total risk still there."""
-    at_risk = np.bincount(moments, risk)[::-1].cumsum()[::-1]
-    return (np.bincount(moments, events) / at_risk).cumsum()[moments], at_risk[moments]
+def cumulative_hazard(
+    moments: np.ndarray, events: Floats, risk: Floats, weights: Floats
+) -> tuple[Floats, float]:
+    """The baseline hazard that each row has met, and the events' sum of log(risk still there).
+
+    `moments` are the times' ranks. Ties follow Efron (1977), as in R's coxph: at the k-th of d tied
+    events, counted from 0, k/d of each of them has left the risk set.
+    """
+    at_risk = np.bincount(moments, weights * risk)[::-1].cumsum()[::-1]
+    tied, tied_weight, tied_risk = (
+        np.bincount(moments, events * each) for each in (1, weights, weights * risk)
+    )
+    moment = np.repeat(np.arange(len(tied)), tied.astype(np.intp))
+    gone = (np.arange(len(moment)) - moment.searchsorted(moment)) / tied[moment]
+    still_there = at_risk[moment] - gone * tied_risk[moment]
+    weight = tied_weight[moment] / tied[moment]
+    met, spared = (np.bincount(moment, x * weight / still_there, len(tied)) for x in (1, gone))
+    return met.cumsum()[moments] - events * spared[moments], weight @ np.log(still_there)

@@ -4,7 +4,14 @@ import pandas as pd
 
 from rfbias.audits import verdicts
 from rfbias.audits.result import Audit
-from rfbias.audits.verdicts import ADDS, ADDS_WITH_SET, CANNOT_TELL, LOOKS_IMPORTANT, MATTERS
+from rfbias.audits.verdicts import (
+    ADDS,
+    ADDS_WITH_SET,
+    CANNOT_TELL,
+    LOOKS_IMPORTANT,
+    MATTERS,
+    is_adding,
+)
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, percent, shortened
 
@@ -37,10 +44,6 @@ def only_related(audit: Audit) -> list[str]:
     return table.index[(table["verdict"] == MATTERS) & ~is_adding(table)].tolist()
 
 
-def is_adding(table: pd.DataFrame) -> pd.Series:
-    return table["adds_verdict"].isin([ADDS, ADDS_WITH_SET])
-
-
 def named(names: list[str]) -> str:
     shown = [
         f"\N{LEFT DOUBLE QUOTATION MARK}{shortened(name, 60)}\N{RIGHT DOUBLE QUOTATION MARK}"
@@ -55,10 +58,16 @@ def paragraphs(audit: Audit) -> list[str]:
         return [
             f"No column was tested against {named([audit.table.target_name])}, as refits is 0. "
             f"The highest scores belong to {named(best)}. "
-            "Run again without that option for p-values and verdicts."
+            "Run again without that option for p-values and verdicts.",
+            *filter(None, [rows_used(audit)]),
         ]
     rest = (_what_is_in_doubt(audit), _what_looks_important(audit), _what_is_open(audit))
-    found = [_what_adds(audit), _what_is_related(audit), " ".join(filter(None, rest))]
+    found = [
+        _what_adds(audit),
+        _what_is_related(audit),
+        " ".join(filter(None, rest)),
+        rows_used(audit),
+    ]
     return list(filter(None, found))
 
 
@@ -120,9 +129,28 @@ def _what_is_open(audit: Audit) -> str:
     if not (unknown := names_with(audit, verdicts.NO_EVIDENCE)):
         return ""
     return (
-        f"For {counted(len(unknown), 'column')} there is no evidence in these "
-        f"{audit.table.dataset.rows:,} rows; a larger sample may still find an effect."
+        f"For {counted(len(unknown), 'column')} there is no evidence in the "
+        f"{audit.tested_rows:,} rows tested; a larger sample may still find an effect."
     )
+
+
+def rows_used(audit: Audit) -> str:
+    """What the event was, and which rows were not tested. Nothing, if there is nothing to say."""
+    table, data, sentences = audit.table, audit.table.dataset, []
+    if data.target.times is not None:
+        events = int(data.target.times[1].sum())
+        sentences.append(
+            f"The event is {named([table.event_name or ''])} = {' or '.join(table.event_labels)}, "
+            f"seen in {events:,} of {data.rows:,} rows; the others count as censored."
+        )
+    if table.rows_without_adjusters:
+        sentences.append(
+            f"The audit used the {data.rows:,} rows with a value for {named(list(data.adjusted))}, "
+            f"and left out {table.rows_without_adjusters:,} without."
+        )
+    if audit.options.refits != 0 and audit.tested_rows < data.rows:
+        sentences.append(f"The tests used {audit.tested_rows:,} of the {data.rows:,} rows.")
+    return " ".join(sentences)
 
 
 def baseline(audit: Audit) -> str:

@@ -20,6 +20,7 @@ from rfbias.audits.verdicts import (
     MATTERS,
     NO_EVIDENCE,
     NOT_TESTED,
+    is_adding,
 )
 from rfbias.presentation.style import (
     GUIDE,
@@ -78,7 +79,7 @@ def _adds_data(audit: Audit) -> pd.DataFrame:
         table["adds_verdict"] == ADDS_WITH_SET,
     )
     data.loc[as_set, own] = table.loc[as_set, [f"joint_{name}" for name in own]].to_numpy()
-    is_open = ~answer.is_adding(data)
+    is_open = ~is_adding(data)
     return pd.concat(
         [data[~is_open], data[is_open].sort_values("adds", ascending=False)]
     ).reset_index()
@@ -163,7 +164,7 @@ def _importance_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     (gini, score), rows = sheet.axes[0], np.arange(len(shown))
     colours = shown["verdict"].map(VERDICT_COLOURS).tolist()
     for ax, measure, title, unit in (
-        (gini, own, judged, "importance" if audit.has_model else "impurity decrease per tree"),
+        (gini, own, judged, audit.model_measure or "impurity decrease per tree"),
         (score, "score", "Score", "out-of-bag evidence; noise scores about 0"),
     ):
         ax.barh(rows, shown[measure], color=colours, height=0.7)

@@ -1,10 +1,10 @@
 """A methods paragraph for a paper, with its references."""
 
-from rfbias.audits.report.answer import named
+from rfbias.audits.report.answer import rows_used
 from rfbias.audits.result import Audit
 from rfbias.audits.stages import most_refits
 from rfbias.inference.catalogue import TESTS
-from rfbias.inference.sizes import tested_rows
+from rfbias.inference.sizes import most_tested_rows
 from rfbias.phrases import counted
 from rfbias.presentation.wording import percent
 
@@ -20,6 +20,8 @@ REFERENCES = {
     "Biometrika 78:301-304.",
     "Breiman 2001": "Breiman L (2001). Random forests. Mach Learn 45:5-32.",
     "Cox 1972": "Cox DR (1972). Regression models and life-tables. J R Stat Soc B 34:187-220.",
+    "Efron 1977": "Efron B (1977). The efficiency of Cox's likelihood function for censored data. "
+    "J Am Stat Assoc 72:557-565.",
     "Liaw and Wiener 2002": "Liaw A, Wiener M (2002). Classification and regression by "
     "randomForest. R News 2(3):18-22.",
     "Liu and Xie 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with "
@@ -42,6 +44,7 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         f"{versions['numpy']}), seed {options.seed}.",
         f"We left out {counted(table.rows_without_target, 'row')} with no outcome."
         * bool(table.rows_without_target),
+        rows_used(audit),
         f"Missing values, in {counted(gaps, 'predictor')}, were not imputed: being missing counted "
         "as a value of its own." * bool(gaps),
         f"Gini importance came from a random forest (Breiman 2001) of {trees} trees, grown "
@@ -49,10 +52,10 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         "splits in shallow subsampled trees, the in-bag contrast times the out-of-bag one (after "
         "Zhou and Hooker 2021), standardised by forests grown on shuffled outcomes. Predictive "
         "skill was measured out of bag.",
-        "Our own model's importance was compared with that of the same predictor once shuffled."
-        * audit.has_model,
-        f"Times were censored according to {named([table.event_name or ''])}; forests regressed on "
-        "their log-rank scores." * (data.target.kind == "times"),
+        f"Our own model's importance ({audit.model_measure}) was compared with that of the same "
+        "predictor once shuffled." * audit.has_model,
+        "Forests regressed on the times' log-rank scores. Tied times were handled by Efron's "
+        "method (Efron 1977)." * (data.target.kind == "times"),
         *(_tests(audit) if options.refits != 0 else []),
         "The rows of each subject or site were kept together, in resampling and in the tests."
         * (data.groups is not None),
@@ -70,7 +73,7 @@ def references(text: str) -> list[str]:
 def _tests(audit: Audit) -> list[str]:
     options, data = audit.options, audit.table.dataset
     models = {"numbers": "least-squares model", "times": "proportional hazards model (Cox 1972)"}
-    most = tested_rows(len(data.names))
+    is_sampled = data.rows > audit.tested_rows == most_tested_rows(len(data.names))
     was_searched = not (data.independent or data.groups is not None or data.time is not None)
     return [
         "Whether a predictor adds beyond the others was tested by the covariance of two residuals "
@@ -79,7 +82,8 @@ def _tests(audit: Audit) -> list[str]:
         "that model's terms and the predictors it depends on (Belloni et al. 2014).",
         TESTS[options.test].procedure.format(refits=most_refits(options, len(data.names))),
         f"Both questions were asked given {', '.join(data.adjusted)}." * bool(data.adjusted),
-        f"The tests used {most:,} of the rows." * (data.rows > most),
+        "The rows tested were a sample stratified by the outcome, each weighted by the inverse of "
+        "its sampling fraction." * is_sampled,
         "Predictors that overlap or stand in for one another were also tested as sets. The false "
         f"discovery rate was held at {percent(options.fdr)} (Benjamini and Hochberg 1995).",
         "We found no sign of copied rows, serial dependence or repeated subjects."

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rfbias.audits.report import answer, figures, methods
 from rfbias.audits.result import Audit
+from rfbias.audits.verdicts import is_adding
 from rfbias.inference.catalogue import TESTS
-from rfbias.inference.sizes import tested_rows
 from rfbias.presentation import page
 
 _INCLUDED = "sorting.html"
@@ -38,7 +38,7 @@ def render_for_notebook(audit: Audit) -> str:
 def render_page(audit: Audit, origin: Origin, images: dict[str, bytes]) -> str:
     """`images` has each figure as a PNG."""
     text = methods.paragraph(audit, origin.versions)
-    table, variables = answer.ranked(audit), len(audit.table.dataset.names)
+    table = answer.ranked(audit)
     return page.render(
         Path(__file__).with_name("audit.html"),
         title=f"Which columns matter for {audit.table.target_name}?",
@@ -50,11 +50,10 @@ def render_page(audit: Audit, origin: Origin, images: dict[str, bytes]) -> str:
         methods=text,
         references=methods.references(text),
         most_leading=MOST_LEADING,
-        adding=list(table[answer.is_adding(table)].itertuples()),
+        adding=list(table[is_adding(table)].itertuples()),
         rows=list(table.itertuples()),
         most_rows=MOST_ROWS,
         test=TESTS[audit.options.test],
-        tested_rows=tested_rows(variables),
         settings={"file": origin.file, **audit.settings},
         versions=origin.versions,
         command=origin.command,

@@ -21,7 +21,7 @@ from rfbias.inference.residual.matrices import (
     squares_by_column,
     weighted_sums,
 )
-from rfbias.inference.residual.projection import orthonormal
+from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.quadratic import Residuals, combined, indicators
 from rfbias.inference.residual.target_model import Search, TargetModel
 
@@ -179,10 +179,13 @@ def _share(
     target = layout.target
     count = target.classes if target.classes > 2 else 1
     whole = layout.error_without_information
-    axes, parts = orthonormal(shapes), []
+    projection, parts = residuals.projection, []
+    axes = projection.orthonormal(shapes)
+    levels = [indicators(codes, weights=target.weights) for codes in factors]
     for output in range(count):
-        moved = _as_moves(axes, residuals.variances[:, output]) if target.has_classes else axes
-        parts += [residuals.squares(each, output) for each in (moved, *map(indicators, factors))]
+        variances = residuals.variances[:, output]
+        moved = _as_moves(axes, variances, projection) if target.has_classes else axes
+        parts += [residuals.squares(each, output) for each in (moved, *levels)]
     freedom = axes.shape[1] + sum(codes.max() for codes in factors)
     removed, by_chance = (sum(each) / whole for each in zip(*parts, strict=True))
     noise, z = by_chance / max(freedom, 1), -ndtri(p / 2)
@@ -193,14 +196,16 @@ def _share(
     low = 0.0
     if z > Z_95:
         low, high = value * (1 - Z_95 / z) ** 2, max(high, value * (1 + Z_95 / z) ** 2)
-    left = squares_by_column(residuals.values[:, :count]).sum() / whole
+    left = (residuals.values * residuals.weighted)[:, :count].sum() / whole
     return Estimate(*(float(min(each, left, 1)) for each in (value, low, high)))
 
 
-def _as_moves(axes: np.ndarray, variances: np.ndarray) -> np.ndarray:
+def _as_moves(axes: np.ndarray, variances: np.ndarray, projection: Projection) -> np.ndarray:
     """One Newton step along the axes moves each row's probability in proportion to its variance."""
-    weighted = axes * (variances + 0.05 * variances.mean() + 1e-12)[:, None]
-    triangle = np.linalg.cholesky(weighted.T @ weighted)
+    floor = 0.05 * np.average(variances, weights=projection.weights) + 1e-12
+    moves = axes * (variances + floor)[:, None]
+    weighted = projection.weighted(moves)
+    triangle = np.linalg.cholesky(moves.T @ weighted)
     return weighted_sums(axes, np.linalg.solve(axes.T @ weighted, triangle))
 
 

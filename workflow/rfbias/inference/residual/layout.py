@@ -53,8 +53,12 @@ class Layout:
     @cached_property
     def error_without_information(self) -> float:
         """Squared, and summed over the rows and the classes; of two classes, over one."""
-        classes = self.target.classes
-        return (self.outputs[:, : classes or 1] ** 2).sum() / (2 if classes == 2 else 1)
+        classes, constant = (
+            self.target.classes,
+            Projection.of(self.rows, weights=self.target.weights),
+        )
+        errors = constant.residuals(self.outputs[:, : classes or 1])
+        return constant.weighted(errors**2).sum() / (2 if classes == 2 else 1)
 
     def tested(self, variable: int) -> np.ndarray:
         """Its shapes, each of length 1. In a series, what is new in them."""
@@ -85,7 +89,9 @@ class Layout:
         """Of what every question holds fixed, and of these factors of many levels."""
         codes = [self.bases[variable].codes for variable in (*self.given, *factors)]
         absorbed = [each for each in (self.within, *codes) if each is not None]
-        return Projection.of(self.rows, *absorbed).extended(*self._fixed)
+        return Projection.of(self.rows, *absorbed, weights=self.target.weights).extended(
+            *self._fixed
+        )
 
     @cached_property
     def _fixed(self) -> list[np.ndarray]:

@@ -10,7 +10,7 @@ from rfbias.inference.residual.projection import Projection
 from rfbias.tables.target import Target, cumulative_hazard
 
 Likelihood = Callable[[np.ndarray], tuple[float, np.ndarray, np.ndarray]]
-"""From an index to the loss, the residuals (its slope, negated) and their variances."""
+"""From an index to the loss, the residuals and their variances. Only the loss is weighted."""
 
 _PRIOR_VARIANCE = 10
 """Of a log odds ratio per standard deviation. It keeps classes that separate from diverging."""
@@ -29,10 +29,12 @@ def fit(
         residuals = replace(projection, factors=()).residuals(values)
         return values - residuals, residuals, np.ones((rows, 1))
 
-    likelihood = _logistic(target) if target.has_classes else _cox(target)
+    # The rows that were all kept count in full against the prior.
+    weights = np.ones(rows) if target.weights is None else target.weights / target.weights.min()
+    likelihood = (_logistic if target.has_classes else _cox)(target, weights)
     outputs = target.classes if target.classes > 2 else 1
     index = np.zeros((rows, outputs)) if guess is None else guess
-    index = _best_index(likelihood, projection.joined().blocks[0], index)
+    index = _best_index(likelihood, projection.joined().blocks[0], index, weights[:, None])
     _, residuals, variances = likelihood(index)
     if target.kind == "grades":
         trend = target.trend()
@@ -43,15 +45,17 @@ def fit(
     return index, residuals, variances
 
 
-def _best_index(likelihood: Likelihood, axes: np.ndarray, guess: np.ndarray) -> np.ndarray:
+def _best_index(
+    likelihood: Likelihood, axes: np.ndarray, guess: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
     """L-BFGS, in coordinates in which the loss near the guess curves alike in all directions."""
     # Imported late, as a target of numbers does without it.
     from scipy.optimize import minimize
 
     rows, outputs = guess.shape
     precision = np.r_[1e-6, np.full(axes.shape[1] - 1, 1 / _PRIOR_VARIANCE)][:, None] / rows
-    start = axes.T @ guess
-    variances = likelihood(weighted_sums(axes, start))[2] + _LEAST_VARIANCE
+    start = axes.T @ (weights * guess) / weights.mean()
+    variances = weights * likelihood(weighted_sums(axes, start))[2] + _LEAST_VARIANCE
     weighted = np.multiply(axes, np.sqrt(variances.mean(axis=1, keepdims=True)), dtype=np.float32)
     curvature = weighted.T @ weighted + np.diag(precision[:, 0])
     whitening = np.linalg.inv(np.linalg.cholesky(curvature)).T
@@ -63,7 +67,7 @@ def _best_index(likelihood: Likelihood, axes: np.ndarray, guess: np.ndarray) -> 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         slopes = slopes_at(flat)
         loss, residuals, _ = likelihood(weighted_sums(axes, slopes))
-        gradient = whitening.T @ (precision * slopes - axes.T @ residuals) * scales
+        gradient = whitening.T @ (precision * slopes - axes.T @ (weights * residuals)) * scales
         return loss + (precision * slopes**2).sum() / 2, gradient.ravel()
 
     limits = {"maxiter": 100, "ftol": 1e-3 / rows, "gtol": _CLOSE_ENOUGH}
@@ -71,7 +75,7 @@ def _best_index(likelihood: Likelihood, axes: np.ndarray, guess: np.ndarray) -> 
     return weighted_sums(axes, slopes_at(best.x))
 
 
-def _logistic(target: Target) -> Likelihood:
+def _logistic(target: Target, weights: np.ndarray) -> Likelihood:
     is_binary = target.classes == 2
     truth = target.values[:, None] if is_binary else np.eye(target.classes)[:, target.labels].T
     truth = np.asfortranarray(truth)
@@ -81,20 +85,21 @@ def _logistic(target: Target) -> Likelihood:
         odds = np.exp(index)
         total = odds.sum(axis=1, keepdims=True) + is_binary
         shares = odds / total
-        return np.log(total).sum() - (truth * index).sum(), truth - shares, shares * (1 - shares)
+        loss = weights @ (np.log(total[:, 0]) - (truth * index).sum(axis=1))
+        return loss, truth - shares, shares * (1 - shares)
 
     return likelihood
 
 
-def _cox(target: Target) -> Likelihood:
-    """Breslow's partial likelihood. The residuals are the martingale ones."""
+def _cox(target: Target, weights: np.ndarray) -> Likelihood:
+    """The partial likelihood, with Efron's rule for ties. The residuals are the martingale ones."""
     assert target.times is not None
     moments, events = np.unique(target.times[0], return_inverse=True)[1], target.times[1]
 
     def likelihood(index: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         risk = np.exp(index[:, 0].clip(-200, 200))
-        hazard, at_risk = cumulative_hazard(moments, events, risk)
+        hazard, log_at_risk = cumulative_hazard(moments, events, risk, weights)
         expected = (risk * hazard)[:, None]
-        return events @ np.log(at_risk / risk), events[:, None] - expected, expected
+        return log_at_risk - (weights * events) @ np.log(risk), events[:, None] - expected, expected
 
     return likelihood

@@ -36,6 +36,11 @@ class Residuals:
     """Whether those hold under the null: for classes, or for a variable unrelated to anything."""
 
     @cached_property
+    def weighted(self) -> np.ndarray:
+        """Each row's part in a covariance."""
+        return self.projection.weighted(self.values)
+
+    @cached_property
     def _kept(self) -> np.ndarray:
         """The share of each row's variance that the fit has left."""
         return 1 - np.minimum(self.projection.leverage, _MOST_LEVERAGE)[:, None]
@@ -43,13 +48,13 @@ class Residuals:
     @cached_property
     def _restored(self) -> np.ndarray:
         """Of the size that they had before the fit, which takes more from a unit's mean."""
-        restored = self.values / np.sqrt(self._kept)
+        restored = self.weighted / np.sqrt(self._kept)
         if self.units is None:
             return restored
         sizes = np.bincount(self.units)[:, None]
         by_unit = np.hstack([sums_by(self.units, axes) for axes in self.projection.blocks])
         taken = squares_by_row(by_unit)
-        means = sums_by(self.units, self.values) / sizes
+        means = sums_by(self.units, self.weighted) / sizes
         whole = means / np.sqrt(1 - np.minimum(taken[:, None] / sizes, _MOST_LEVERAGE))
         return (
             restored
@@ -58,8 +63,9 @@ class Residuals:
 
     @cached_property
     def expected(self) -> np.ndarray:
-        predicted = (self._kept * self.variances).sum(axis=0)
-        return self.variances * (self.values**2).sum(axis=0) / np.maximum(predicted, 1e-300)
+        variances = self.projection.weighted(self.variances)
+        predicted = (self._kept * variances).sum(axis=0)
+        return variances * (self.weighted**2).sum(axis=0) / np.maximum(predicted, 1e-300)
 
     @cached_property
     def mixed(self) -> np.ndarray:
@@ -91,7 +97,7 @@ class Residuals:
         return statistic, _sum_of_squares(observed)
 
     def _terms(self, shapes: Shapes, output: int) -> tuple[float, Shapes, Shapes]:
-        covariances = self.values[:, output] @ shapes
+        covariances = self.weighted[:, output] @ shapes
         if not isinstance(shapes, np.ndarray):
             # Indicators are not projected, so they meet the residuals as the fit left them.
             shapes = shapes * np.sqrt(self._kept)
@@ -118,10 +124,12 @@ class Residuals:
         return sums_by(self.units, products)
 
 
-def indicators(codes: np.ndarray, power: float = -0.5) -> sparse.csr_array:
+def indicators(
+    codes: np.ndarray, power: float = -0.5, weights: np.ndarray | None = None
+) -> sparse.csr_array:
     """Rows by levels, each column of length 1."""
     rows = np.arange(len(codes))
-    return sparse.csr_array(((np.bincount(codes) ** float(power))[codes], (rows, codes)))
+    return sparse.csr_array(((np.bincount(codes, weights) ** float(power))[codes], (rows, codes)))
 
 
 def _sum_of_squares(terms: Shapes) -> float:

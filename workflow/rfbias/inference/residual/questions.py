@@ -60,13 +60,14 @@ def _layouts(dataset: Dataset) -> list[tuple[Layout, np.ndarray]]:
     layout, groups = Layout.of(dataset), dataset.groups
     every = np.ones(len(dataset.names), bool)
     if groups is None and dataset.time is not None:
-        series = Series.of(dataset.time)
+        series = Series.of(dataset.time, dataset.stretches)
         return [(replace(layout, units=series.blocks(), series=series), every)]
     if groups is None or not are_few(groups):
         return [(replace(layout, units=groups), every)]
     # So few groups are little evidence, so what varies within them is judged there.
     in_order_given = Series.of(
-        np.arange(dataset.rows) if dataset.time is None else dataset.time, groups
+        np.arange(dataset.rows) if dataset.time is None else dataset.time,
+        groups if dataset.stretches is None else dataset.stretches,
     )
     timed = None if dataset.time is None else in_order_given
     within = replace(layout, units=in_order_given.blocks(), within=groups, series=timed)

@@ -147,5 +147,5 @@ def _blocks(variables: list[int]) -> list[list[int]]:
 
 def _single(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:
     scale = np.sqrt(residuals.mixed.mean(axis=0)) + 1e-150
-    values, variances = residuals.values / scale, residuals.mixed / scale**2
+    values, variances = residuals.weighted / scale, residuals.mixed / scale**2
     return values.astype(np.float32), variances.astype(np.float32)

@@ -12,7 +12,7 @@ from rfbias.inference.residual import likelihoods
 from rfbias.inference.residual.bases import curves
 from rfbias.inference.residual.layout import Layout
 from rfbias.inference.residual.matrices import products
-from rfbias.inference.residual.projection import Projection, orthonormal
+from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.quadratic import Residuals, indicators
 from rfbias.inference.residual.screening import Stack, best_partners
 
@@ -64,7 +64,8 @@ class TargetModel:
         projection = projection or self.projection
         _, values, variances = self._fit
         layout = self.layout
-        trusted = layout.target.has_classes and layout.units is None
+        target = layout.target
+        trusted = target.has_classes and layout.units is None and target.weights is None
         return Residuals(projection.residuals(values), variances, projection, layout.units, trusted)
 
 
@@ -121,7 +122,7 @@ class Search:
                 if residuals.p_value(indicators(codes)) < self._bar(term):
                     return self.model_of([*terms, term], model.index)
                 continue
-            new = orthonormal(projection.residuals(self._columns(term)))
+            new = projection.orthonormal(projection.residuals(self._columns(term)))
             if not 0 < new.shape[1] <= self.room - projection.directions:
                 continue
             p_value = residuals.p_value(new)
@@ -147,10 +148,11 @@ class Search:
                 found[Term(form, (int(stack.variables[at]),))] = evidence[at]  # type: ignore[arg-type]
         if self.partners:
             pool = self._pair_pool(model, barred)
-            evidence = np.triu(pool.pair_evidence(pool, residuals), 1) / np.sqrt(2)
-            for at in np.argsort(-evidence, axis=None, kind="stable")[:_NOMINEES]:
-                pair = pool.variables[list(divmod(at, len(evidence)))]
-                found[Term("pair", tuple(sorted(pair.tolist())))] = evidence.flat[at]
+            pairs = np.triu_indices(len(pool.variables), 1)
+            evidence = pool.pair_evidence(pool, residuals)[pairs] / np.sqrt(2)
+            for at in np.argsort(-evidence, kind="stable")[:_NOMINEES]:
+                pair = pool.variables[[pairs[0][at], pairs[1][at]]]
+                found[Term("pair", tuple(sorted(pair.tolist())))] = evidence[at]
         ranked = [(z, term) for term, z in found.items() if z > -0.6 * ndtri(self._bar(term))]
         ranked.sort(key=lambda entry: -entry[0])
         ranked += [(0.0, Term("levels", (variable,))) for variable in self.factors]

@@ -8,19 +8,18 @@ from numpy.typing import NDArray
 from rfbias.errors import InputError
 from rfbias.phrases import counted, listed
 from rfbias.tables.dataset import MIN_GROUPS, Dataset, check_size
-from rfbias.tables.events import censored_target, events_of
-from rfbias.tables.frames import Variable, encode_target
+from rfbias.tables.events import events_of
+from rfbias.tables.frames import Variable
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.limits import MIN_ROWS, is_identifier
 from rfbias.tables.reading.missing import options_by_column
 from rfbias.tables.reading.missing_codes import without_codes
 from rfbias.tables.reading.names import find_column, fold
+from rfbias.tables.reading.outcome import as_target, read_outcome
 from rfbias.tables.reading.row_numbers import holds_row_names
 from rfbias.tables.reading.source import Request, Source
 from rfbias.tables.table import Column, Table
-from rfbias.tables.target import Target
 
-MOST_GRADES, ROWS_PER_GRADE = 10, 4
 _NAMED_ROLES = ("group", "time", "event")
 _LEFT_OUT = {
     "group": "It defines the groups (--group).",
@@ -32,26 +31,47 @@ _ROW_NAMES = "Row names: it only labels the rows (--numeric or --categorical kee
 
 
 def assemble(
-    source: Source, target_at: int, group_at: int | None, options: ReadingOptions
+    source: Source,
+    target_at: int,
+    group_at: int | None,
+    options: ReadingOptions,
+    event_is_array: bool = False,
+    fewest_rows: int = MIN_ROWS,
 ) -> Table:
     check_size(source.rows, len(source.names) - 1)
     names, target_name = source.names, source.names[target_at]
     requests, own_options = _requests(names, options), options_by_column(options, names)
     roles = _roles(names, target_at, group_at, options)
     at = {role: position for position, role in roles.items()}
-    every_row = np.arange(source.rows)
-    events = np.zeros(source.rows)
+
+    def predictor(position: int, rows: NDArray[np.intp]) -> Variable:
+        variable = source.read(position, rows, requests[position], own_options[position])
+        return without_codes(variable, names[position], own_options[position])
+
+    outcome = read_outcome(source, target_at, requests[target_at], own_options[target_at])
+    is_known, events = ~np.isnan(outcome.values), None
     if "event" in at:
-        status = source.read(
-            at["event"], every_row, Request("categorical"), own_options[at["event"]]
-        )
-        events = events_of(status, names[at["event"]], _event_parts(options.event, names)[1])
-    outcome, rows = _read_target(
-        source, target_at, requests[target_at], own_options[target_at], ~np.isnan(events)
+        own, wanted = own_options[at["event"]], _event_parts(options.event, names)[1]
+        status = source.read(at["event"], np.arange(source.rows), Request("categorical"), own)
+        events = events_of(status, names[at["event"]], wanted, event_is_array)
+        is_known &= ~np.isnan(events.seen)
+    with_target = np.flatnonzero(is_known)
+    _check_rows(len(with_target), fewest_rows, f"the target {target_name!r} has")
+
+    # A gap holds nothing fixed, so those rows would let the confounding back in.
+    adjusters = {p: predictor(p, with_target) for p, role in roles.items() if role == "adjust"}
+    gaps = {names[p]: np.isnan(each.values) for p, each in adjusters.items()}
+    is_complete = ~np.any([np.zeros(len(with_target), bool), *gaps.values()], axis=0)
+    rows, with_gaps = with_target[is_complete], [name for name in gaps if gaps[name].any()]
+    _check_rows(len(rows), fewest_rows, f"the target and {listed(with_gaps)} (--adjust) have")
+    without_target, without_adjusters = source.rows - len(with_target), int((~is_complete).sum())
+    outcome, target = as_target(
+        outcome.take(rows),
+        target_name,
+        options.task,
+        None if events is None else events.seen[rows],
+        without_target,
     )
-    target = Target.of(outcome.values, len(outcome.categories), in_order=outcome.kind == "ordered")
-    if "event" in at:
-        target = censored_target(outcome, events[rows], target_name)
 
     columns: list[Column] = []
     groups, time = None, np.arange(len(rows), dtype=np.float64) if options.time else None
@@ -68,10 +88,12 @@ def assemble(
         elif role == "time":
             variable = source.read(position, rows, request, own)
             time = _places_in_time(variable, name, source, rows)
+        elif role == "adjust":
+            variable = adjusters[position].take(is_complete)
         elif reason or (position == source.row_names and request.kind == "auto"):
             variable, reason = _read_leniently(source, position, rows, own), reason or _ROW_NAMES
         else:
-            variable = without_codes(source.read(position, rows, request, own), name, own)
+            variable = predictor(position, rows)
             reason = _ROW_NAMES * (request.kind == "auto" and holds_row_names(name, variable))
         columns.append(column := _describe(name, variable, request, reason))
         if not column.left_out:
@@ -96,12 +118,20 @@ def assemble(
         dates=tuple(column.name for column in used if column.is_date),
     )
     named = {f"{role}_name": names[at[role]] if role in at else None for role in _NAMED_ROLES}
-    without_target = source.rows - len(rows)
-    facts = (*source.facts, *_facts(target_name, outcome, target, without_target, used))
-    return Table(
+    table = Table(
         dataset, tuple(columns), target_name, outcome.labels, **named,
-        rows_without_target=without_target, facts=facts,
+        event_labels=() if events is None else events.labels, rows=rows,
+        rows_without_target=without_target, rows_without_adjusters=without_adjusters, facts=(),
     )  # fmt: skip
+    return replace(table, facts=(*source.facts, *_facts(table, outcome.note)))
+
+
+def _check_rows(count: int, fewest: int, what: str) -> None:
+    if count < fewest:
+        raise InputError(
+            f"Too few rows: {what} a value in {counted(count, 'row')}, and at least {fewest} are "
+            "needed."
+        )
 
 
 def _roles(
@@ -164,38 +194,6 @@ def _requests(names: list[str], options: ReadingOptions) -> list[Request]:
     return requests
 
 
-def _read_target(
-    source: Source, position: int, request: Request, options: ReadingOptions, usable: np.ndarray
-) -> tuple[Variable, NDArray[np.intp]]:
-    """The encoded target, and the rows that have one."""
-    name = source.names[position]
-    request = replace(request, is_target=True)
-    outcome = source.read(position, np.arange(source.rows), request, options)
-    outcome = without_codes(outcome, name, options, is_target=True)
-    rows = np.flatnonzero(~np.isnan(outcome.values) & usable)
-    if len(rows) < MIN_ROWS:
-        raise InputError(
-            f"Too few rows: the target {name!r} has a value in {counted(len(rows), 'row')}, "
-            f"and at least {MIN_ROWS} are needed."
-        )
-    outcome = replace(outcome, values=outcome.values[rows])
-    has_classes = outcome.kind != "numeric" or options.task == "classification"
-    if has_classes and (classes := _levels(outcome)) > len(rows) / 2:
-        raise InputError(
-            f"The target {name!r} has {classes:,} classes in {len(rows):,} rows, such as "
-            f"{listed(outcome.as_levels().labels[:3])}: too few rows per class to learn from. "
-            "Check --target; if these are numbers, use --numeric and --task regression."
-        )
-    if options.event:
-        return outcome, rows
-    target = encode_target(outcome, options.task, name)
-    is_few = _levels(target) <= min(MOST_GRADES, len(rows) / ROWS_PER_GRADE)
-    if is_few and target.kind == "numeric" and options.task == "auto":
-        # Codes or a scale: as classes in order, either reading is served.
-        target = replace(target.as_levels(), kind="ordered")
-    return target, rows
-
-
 def _read_leniently(
     source: Source, position: int, rows: NDArray[np.intp], options: ReadingOptions
 ) -> Variable:
@@ -215,7 +213,7 @@ def _group_codes(
             f"first in {source.locate(rows[missing.argmax()])}. Give every row a group, "
             "or name a group such as NA with --not-missing."
         )
-    if (count := _levels(variable)) < MIN_GROUPS:
+    if (count := variable.levels) < MIN_GROUPS:
         raise InputError(
             f"The --group column {name!r} has {counted(count, 'group')}, and at least "
             f"{MIN_GROUPS} are needed. Without --group it is used as a predictor."
@@ -223,12 +221,8 @@ def _group_codes(
     return variable.values.astype(np.int64)
 
 
-def _levels(variable: Variable) -> int:
-    return int(np.count_nonzero(~np.isnan(np.unique(variable.values))))
-
-
 def _describe(name: str, variable: Variable, request: Request, left_out: str = "") -> Column:
-    levels, missing = _levels(variable), int(np.isnan(variable.values).sum())
+    levels, missing = variable.levels, int(np.isnan(variable.values).sum())
     left_out = left_out or _reason_to_leave_out(variable, levels, missing, request)
     note = variable.note
     if levels == 1 and not left_out:
@@ -252,19 +246,17 @@ def _reason_to_leave_out(variable: Variable, levels: int, missing: int, request:
     return ""
 
 
-def _facts(
-    name: str, outcome: Variable, target: Target, without_target: int, used: list[Column]
-) -> list[str]:
+def _facts(table: Table, target_note: str) -> list[str]:
+    target = table.dataset.target
     task = f"classification with {target.classes} classes" if target.has_classes else "regression"
     task += " in order, and a trend across them" * (target.kind == "grades")
-    if target.times is not None:
-        task = f"time to an event, which was seen in {counted(int(target.times[1].sum()), 'row')}"
-    facts = [f"The target is {name!r} (--target), and the task is {task} (--task)."]
-    if outcome.note:
-        facts.append(f"In the target: {outcome.note}")
-    if without_target:
-        facts.append(f"Left out {counted(without_target, 'row')} without a target.")
-    if incomplete := sum(column.missing > 0 for column in used):
+    task = "time to an event" if target.kind == "times" else task
+    facts = [f"The target is {table.target_name!r} (--target), and the task is {task} (--task)."]
+    if target_note:
+        facts.append(f"In the target: {target_note}")
+    if table.rows_without_target:
+        facts.append(f"Left out {counted(table.rows_without_target, 'row')} without a target.")
+    if incomplete := sum(column.missing > 0 for column in table.columns if not column.left_out):
         facts.append(
             f"Values are missing in {counted(incomplete, 'column')}; those rows are kept and "
             "used (--missing, --not-missing)."

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rfbias.phrases import counted, listed
 from rfbias.tables.frames import CLOCK_NOTE, Variable
 from rfbias.tables.options import ReadingOptions
-from rfbias.tables.reading.dates import parse_clock_times, parse_dates
+from rfbias.tables.reading.dates import parse_clock_times, parse_dates, parse_durations
 from rfbias.tables.reading.detection_limits import parse_with_limits
 from rfbias.tables.reading.missing import (
     MISSING_AMONG_NUMBERS,
@@ -26,6 +26,7 @@ from rfbias.tables.reading.texts import Cells, Mask, is_among, matches
 FEW_LEVELS = 10
 """Up to this many numbers beside a word, as in 1, 2, 3, 4+, make a plausible category."""
 _FEW_WORDS = 5
+_DURATION_NOTE = "Durations were read as hours (--categorical keeps the text)."
 _WHOLE_NUMBER = re.compile(r"(-?\d+)(?:\.0+)?", re.ASCII)
 
 
@@ -50,6 +51,11 @@ def read_column(
     noun = "number"
     if np.isnan(values).mean() > 0.5:
         other, other_notes, other_noun = parse_clock_times(present), [CLOCK_NOTE], "clock time"
+        # A few texts such as 3:10 may be ratios or scores, and serve as well as categories.
+        if np.isnan(other).any() and len(present.texts) > FEW_LEVELS:
+            hours = parse_durations(present)
+            if np.isnan(hours).sum() < np.isnan(other).sum():
+                other, other_notes, other_noun = hours, [_DURATION_NOTE], "duration"
         if np.isnan(other).all():
             (other, other_notes), other_noun = parse_dates(present, options.date_order), "date"
         if np.isnan(other).sum() < np.isnan(values).sum():

@@ -1,4 +1,4 @@
-"""Dates as days since 1970-01-01 and clock times as hours, in their usual spellings."""
+"""Dates as days since 1970-01-01, and clock times and durations as hours."""
 
 import numpy as np
 import pyarrow as pa
@@ -22,6 +22,10 @@ _DATE = (
 _CLOCK = (
     r"^(?P<hour>[01]?\d|2[0-4])[:.](?P<minute>[0-5]\d)(?:[:.](?P<seconds>[0-5]\d(?:\.\d+)?))?"
     r" ?(?P<half>am|pm)?z?(?P<zone_hour>)(?P<zone_minute>)$"
+)
+_DURATION = (
+    r"^(?:(?P<days>-?\d+) days?,? )?(?P<sign>[-+]?)(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?$"
 )
 _DOTTED = r"\d\d?\.\d\d\.\d\d"
 _DOTTED_BUT_NO_DATE = r"00?\..*|\d+\.(?:00|3[2-9]|[45]\d)\..*"
@@ -78,6 +82,23 @@ def parse_clock_times(cells: Cells) -> Floats:
     if (matches(texts, r"\d+[:.]\d+[:.]?\d*") & ~is_time).any() or matches(texts, r"1:\d+").all():
         return np.full(len(found), np.nan)
     return np.where(is_time, _seconds(_parts(found)) / 3600, np.nan)
+
+
+def parse_durations(cells: Cells) -> Floats:
+    """The hours for each distinct text, such as 26:15 or 1 days 02:15:00, or NaN."""
+    texts = pc.utf8_lower(cells.texts)
+    found = pc.extract_regex(texts, _DURATION)
+    if found.null_count > len(found) / 2 or matches(texts, r"1:\d+").all():  # titres
+        return np.full(len(found), np.nan)
+    parts = _parts(found)
+    days, hours, minutes, seconds = (
+        _number(parts[name]) for name in ("days", "hours", "minutes", "seconds")
+    )
+    clock = hours + minutes / 60 + np.nan_to_num(seconds) / 3600
+    # Beside 1:02:10, 59:30 is minutes and seconds, as in a race's results.
+    if np.isfinite(seconds).any() and not (hours[np.isnan(seconds)] >= 60).any():
+        clock = np.where(np.isnan(seconds), clock / 60, clock)
+    return 24 * np.nan_to_num(days) + np.where(matches(parts["sign"], "-"), -clock, clock)
 
 
 def _parts(found: pa.StructArray) -> dict[str, pa.Array]:

@@ -18,10 +18,11 @@ from rfbias.tables.reading.arff_files import read_arff
 from rfbias.tables.reading.delimited import read_delimited
 from rfbias.tables.reading.grid import Grid
 from rfbias.tables.reading.limits import check_bytes, check_text_size, read_within_limit
+from rfbias.tables.reading.parquet_files import read_parquet
 from rfbias.tables.reading.r_files import read_r
 from rfbias.tables.reading.statistical import read_statistical
 from rfbias.tables.reading.transposing import transposed_source
-from rfbias.tables.reading.typed import TypedSource, read_parquet
+from rfbias.tables.reading.typed import TypedSource
 from rfbias.tables.reading.workbook import read_workbook
 
 _START_BYTES = 1_000_000
@@ -72,7 +73,7 @@ def open_source(path: Path, options: ReadingOptions) -> Grid | TypedSource:
 def _reading(path: Path, kind: str) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except PermissionError:
         raise InputError(f"You have no permission to read {path}.") from None

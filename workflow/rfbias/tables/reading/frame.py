@@ -10,13 +10,19 @@ from rfbias.phrases import listed
 from rfbias.tables.containers import array_names, as_frame, one_per_row
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.assemble import assemble
+from rfbias.tables.reading.limits import MIN_ROWS
 from rfbias.tables.reading.names import find_column, unique_names
 from rfbias.tables.reading.typed import TypedSource
 from rfbias.tables.table import Table
 
 
 def table_from_frame(
-    X: Any, y: Any, options: ReadingOptions, groups: Any = None, **per_row: Any
+    X: Any,
+    y: Any,
+    options: ReadingOptions,
+    groups: Any = None,
+    fewest_rows: int = MIN_ROWS,
+    **per_row: Any,
 ) -> Table:
     """`groups`, `event` and `time` hold a value for each row; `options` name columns of X."""
     frame = as_frame(X)
@@ -36,7 +42,7 @@ def table_from_frame(
     names, renamings = unique_names(names)
     options = options.model_copy(update={role: names[at[role] or 0] for role in per_row})
     source = TypedSource(names, arrays, ["Column types were taken from the data.", *renamings])
-    return assemble(source, len(arrays) - 1, at["groups"], options)
+    return assemble(source, len(arrays) - 1, at["groups"], options, "event" in per_row, fewest_rows)
 
 
 def _refuse_positions(labels: pd.Index, options: ReadingOptions) -> None:

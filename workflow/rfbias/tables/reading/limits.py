@@ -1,8 +1,10 @@
 """How small and large a table may be. Oversized files are refused before they are loaded."""
 
+from collections import Counter
 from typing import IO
 
 from rfbias.errors import InputError
+from rfbias.phrases import quoted
 from rfbias.tables.dataset import MAX_FILE_BYTES, check_size
 
 MIN_ROWS = 20
@@ -21,9 +23,16 @@ def is_identifier(levels: int, values: int) -> bool:
     return levels >= _IDENTIFIER_SHARE * max(values, MIN_ROWS)
 
 
-def check_bytes(count: int) -> None:
-    if count > MAX_FILE_BYTES:
-        raise InputError(f"The file unpacks to more than the limit of {MAX_FILE_BYTES / 1e9:g} GB.")
+def check_bytes(count: int, by_column: Counter[str] | None = None) -> None:
+    if count <= MAX_FILE_BYTES:
+        return
+    message = f"The file unpacks to more than the limit of {MAX_FILE_BYTES / 1e9:g} GB."
+    if by_column:
+        message += (
+            " It stores repeated text once, but every row needs it in full, most of all in column "
+            f"{quoted(by_column.most_common(1)[0][0])}. Remove that column, or shorten its values."
+        )
+    raise InputError(message)
 
 
 def read_within_limit(stream: IO[bytes]) -> bytes:

@@ -28,6 +28,10 @@ _STEPS_FROM_FEW_VALUES = 25
 # How many times as far from the middle as the last real value a code lies.
 _FAR = 3
 _FAR_IF_UNUSUAL = 40
+_ABSURD = 1e15
+_REFUSALS = (7, 8, 9)
+"""Surveys' codes for "refused" and "don't know", after a scale of one digit."""
+_ROWS_AT_END_OF_SCALE, _MOST_REFUSED = 10, 0.25
 
 
 def without_codes(
@@ -36,7 +40,10 @@ def without_codes(
     """A predictor with its codes as missing. A target's rows are not given up on a guess."""
     if variable.kind != "numeric" or variable.is_date:
         return variable
-    if not (codes := find_codes(variable.values, options)):
+    codes = find_codes(variable.values, options)
+    if is_target:
+        codes = sorted({*codes, *_past_the_scale(variable.values, options)})
+    if not codes:
         return variable
     is_code = np.isin(variable.values, codes)
     texts = [_text(code) for code in codes]
@@ -45,7 +52,7 @@ def without_codes(
     if is_target:
         others = variable.values[~is_code]
         raise InputError(
-            f"The target {name!r} is {found} in {rows}, far outside its other values "
+            f"The target {name!r} is {found} in {rows}, apart from its other values "
             f"({np.nanmin(others):g} to {np.nanmax(others):g}). If that means missing, give "
             f"--missing {entries}; if it was measured, --not-missing {entries}."
         )
@@ -69,6 +76,22 @@ def find_codes(values: Floats, options: ReadingOptions) -> list[float]:
     return [code for code in codes if code not in kept]
 
 
+def _past_the_scale(values: Floats, options: ReadingOptions) -> list[float]:
+    """Usual codes after a gap in a scale from 0 or 1, as 7 and 9 are after 0 to 3."""
+    distinct, counts = np.unique(values[values >= 0], return_counts=True)
+    if not len(distinct) or distinct[0] not in (0, 1):
+        return []
+    steps = int(np.cumprod(distinct == distinct[0] + np.arange(len(distinct))).sum())
+    past = distinct[steps:].tolist()
+    # A count thins out before it skips a value, while a scale ends at once.
+    if not (2 <= steps <= _MANY_VALUES + 1 and counts[steps - 1] >= _ROWS_AT_END_OF_SCALE):
+        return []
+    are_codes = all(value in _REFUSALS or _is_usual(value) for value in past)
+    if not are_codes or counts[steps:].sum() > _MOST_REFUSED * counts.sum():
+        return []
+    return [code for code in past if code not in as_numbers(options.not_missing)]
+
+
 def _codes_at_start(distinct: Floats, counts: NDArray[np.intp]) -> int:
     """How many of the outermost values are codes. They are sorted from the outside in."""
     candidates = distinct[:-2][:_MOST_CODES].tolist()
@@ -86,6 +109,7 @@ def _codes_at_start(distinct: Floats, counts: NDArray[np.intp]) -> int:
                 counts[size - 1] > 2
                 and code.is_integer()
                 and abs(code) >= _SMALLEST
+                and not _may_be_a_cap(code)
                 and len(rest) >= _MANY_VALUES
                 and counts[size - 1] > 2 * np.median(counts[size:])
             )
@@ -109,6 +133,12 @@ def _is_far(code: float, repeats: int, rest: Floats, least: float) -> bool:
     if len(rest) < _MANY_VALUES and steps < _STEPS_FROM_FEW_VALUES:
         return False
     return bool(abs(code - middle) > reach * max(least, by_chance))
+
+
+def _may_be_a_cap(value: float) -> bool:
+    """A limit such as 5000 or 8760 is as frequent as a code. Codes look typed, or absurd."""
+    digits = _text(value)
+    return 0 < value < _ABSURD and not ("1234567890".startswith(digits) or len(set(digits)) == 1)
 
 
 def _is_usual(value: float) -> bool:

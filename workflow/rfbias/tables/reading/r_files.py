@@ -1,7 +1,7 @@
 """Data frames and matrices in R's rds and rda files."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from rfbias.phrases import listed
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.labels import typed_source
 from rfbias.tables.reading.names import find_sheet, fold
+from rfbias.tables.reading.r_stream import without_code
 from rfbias.tables.reading.typed import TypedSource
 
 _Attributes = Mapping[str, Any]
@@ -72,16 +73,34 @@ def _load(content: bytes, options: ReadingOptions) -> Any:
     with warnings.catch_warnings():
         # It warns of every class that it reads as its parent, such as a tibble.
         warnings.simplefilter("ignore")
-        parsed = rdata.parser.parse_data(content)
-        # A saved workspace holds functions too, and rdata fails to convert most of them.
+        lazy = {**rdata.parser.DEFAULT_ALTREP_MAP, b"deferred_string": _numbers_as_text}
+        parsed = rdata.parser.parse_data(without_code(content), altrep_constructor_dict=lazy)
+        # A saved workspace holds more than tables, and rdata fails to convert much of it.
         types, entry = rdata.parser.RObjectType, parsed.object
         while entry.info.type == types.LIST:
             saved, entry = entry.value
-            if saved.info.type == types.CLO:
-                saved.info.type = types.NILVALUE
+            if not {b"row.names", b"dimnames"} & set(_attribute_names(saved)):
+                saved.info.type, saved.attributes = types.NILVALUE, None
         stated = parsed.extra.encoding or "utf_8"
         encoding = stated if options.encoding == "auto" else options.encoding
         return rdata.conversion.convert(parsed, classes, default_encoding=encoding)
+
+
+def _attribute_names(parsed: Any) -> Iterator[bytes]:
+    pairs = parsed.attributes
+    while pairs is not None and pairs.tag is not None:
+        yield (pairs.tag.referenced_object or pairs.tag).value.value
+        pairs = pairs.value[1]
+
+
+def _numbers_as_text(state: Any) -> Any:
+    """as.character(numbers) is stored as those numbers, and rdata would spell their NA "nan"."""
+    import rdata
+
+    info, texts = rdata.parser.DEFAULT_ALTREP_MAP[b"deferred_string"](state)
+    for at in np.flatnonzero(_numbers(state.value[0].value).isna()):
+        texts[at].value = None
+    return info, texts
 
 
 def _as_frame(one: Any) -> _Frame | None:

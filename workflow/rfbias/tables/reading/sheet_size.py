@@ -1,16 +1,20 @@
 """The size of an xlsx sheet, before calamine holds it as one rectangle."""
 
 import re
+from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import IO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from rfbias.errors import InputError
-from rfbias.tables.reading.limits import check_size_so_far
+from rfbias.tables.dataset import MAX_FILE_BYTES
+from rfbias.tables.reading.limits import check_bytes, check_size_so_far
 
 _DECLARED_END = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
+_TEXT_CELL = re.compile(rb'<c r="([A-Z]+)\d+"[^>]* t="s"[^>]*><v>(\d+)<')
+_SHARED_TEXTS, _SHORTEST_CELL = "xl/sharedStrings.xml", len('<c t="s"><v>0</v></c>')
 _BLOCK_BYTES = 1_000_000
 
 
@@ -20,6 +24,7 @@ def check_xlsx_sheets(path: Path, names: list[str]) -> None:
             if name in names:
                 with archive.open(part) as sheet:
                     _check_sheet(sheet, name)
+                _check_shared_text(archive, part)
 
 
 def _parts(archive: ZipFile) -> dict[str, str]:
@@ -50,6 +55,22 @@ def _check_sheet(sheet: IO[bytes], name: str) -> None:
         # The overlap keeps a cell whole where a block ends inside it.
         more = sheet.read(_BLOCK_BYTES)
         block = more and block[-200:] + more
+
+
+def _check_shared_text(archive: ZipFile, part: str) -> None:
+    """A workbook stores each text once, and calamine copies it to every cell that has it."""
+    if _SHARED_TEXTS not in archive.namelist():
+        return
+    lengths = list(map(len, archive.read(_SHARED_TEXTS).partition(b"<si")[2].split(b"</si>")))
+    if max(lengths) * archive.getinfo(part).file_size / _SHORTEST_CELL <= MAX_FILE_BYTES:
+        return
+    sizes = Counter[str]()
+    with archive.open(part) as sheet:
+        # A cell that a block cuts in two is missed, which is nothing beside the limit.
+        while block := sheet.read(_BLOCK_BYTES):
+            for letters, index in _TEXT_CELL.findall(block):
+                sizes[letters.decode()] += lengths[int(index)]
+            check_bytes(sizes.total(), sizes)
 
 
 def _excess(rows: int, columns: int) -> str:

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from pandas.api.types import infer_dtype
+
+from rfbias.phrases import listed
 from rfbias.tables.dataset import MAX_CELLS, MAX_ROWS, check_size
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.labels import typed_source
@@ -34,9 +37,19 @@ def read_statistical(path: Path, kind: str, options: ReadingOptions) -> TypedSou
     most_rows = min(MAX_ROWS, MAX_CELLS // max(predictors, 1)) + 1
     # Declared missing codes arrive as NaN.
     frame, about = read(path, row_limit=about.number_rows or most_rows, **encoding)
+    # pyreadstat makes every duration a time of day, so 26 hours would come back as 2.
+    if durations := [name for name in frame if infer_dtype(frame[name]) == "time"]:
+        stored, _ = read(
+            path, usecols=durations, row_limit=len(frame), disable_datetime_conversion=True,
+            **encoding,
+        )  # fmt: skip
+        frame[durations] = stored[durations] / (3_600_000 if kind == "Stata" else 3600)
     # These programs have no missing value for text but the empty string.
     columns = [(name, column.mask(column.isin([""]))) for name, column in frame.items()]
     ordinal = frozenset(
         name for name, scale in about.variable_measure.items() if scale == "ordinal"
     )
-    return typed_source(kind, columns, options, about.variable_value_labels, ordinal)
+    source = typed_source(kind, columns, options, about.variable_value_labels, ordinal)
+    if durations:
+        source.facts.append(f"The times or durations in {listed(durations)} were read as hours.")
+    return source

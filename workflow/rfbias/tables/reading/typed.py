@@ -1,27 +1,21 @@
-"""Parquet files and DataFrames, whose types are trusted, except for measurements held as text."""
+"""Files and frames whose types are trusted, except for measurements held as text."""
 
-import base64
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from rfbias.errors import InputError
-from rfbias.tables.containers import from_arrow
-from rfbias.tables.dataset import check_size
 from rfbias.tables.frames import SECONDS_PER_DAY, Variable, check_finite, encode
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.columns import FEW_LEVELS, read_column
-from rfbias.tables.reading.limits import check_bytes, is_identifier
+from rfbias.tables.reading.limits import is_identifier
 from rfbias.tables.reading.missing import as_numbers, is_declared
-from rfbias.tables.reading.names import unique_names
 from rfbias.tables.reading.numbers import Convention, Mark
 from rfbias.tables.reading.source import Request
 from rfbias.tables.reading.texts import Cells, matches, tidy
@@ -49,7 +43,7 @@ class TypedSource:
         name, array = self.names[position], self.arrays[position]
         whole = encode(array)
         if request.kind != "numeric" and _merges_integers(array, whole):
-            whole = encode(_as_categories(array))
+            whole = encode(as_categories(array))
         whole = _without_declared_missing(whole, options)
         variable = replace(whole, values=whole.values[rows])
         if variable.kind == "numeric" and request.kind in ("auto", "numeric"):
@@ -65,8 +59,10 @@ class TypedSource:
         ):
             return variable
         labels = tidy(pa.array([*variable.labels, ""]))
-        text = labels.take(np.nan_to_num(variable.values, nan=len(labels) - 1).astype(np.intp))
-        cells = Cells.of(name, text, lambda at: self.locate(rows[at]))
+        # Each text once: written out for every row, long ones could fill the memory.
+        codes, seen = pd.factorize(np.nan_to_num(variable.values, nan=len(labels) - 1))
+        cells = Cells.of(name, labels.take(seen.astype(np.intp)), lambda at: self.locate(rows[at]))
+        cells = replace(cells, codes=cells.codes[codes])
         if request.kind == "auto":
             return _measurements_in_text(cells, variable, request, options)
         return read_column(cells, request, options, _convention(options, "point"))
@@ -75,31 +71,7 @@ class TypedSource:
         return f"row {row + 1:,}"
 
 
-def read_parquet(path: Path) -> TypedSource:
-    # Spark's timestamps are read as nanoseconds by default, which wrap around after 2262.
-    with pq.ParquetFile(path, coerce_int96_timestamp_unit="us") as file:
-        metadata = file.metadata
-        check_size(metadata.num_rows, len(file.schema_arrow) - 1)
-        groups = map(metadata.row_group, range(metadata.num_row_groups))
-        check_bytes(sum(group.total_byte_size for group in groups))
-        table = file.read()
-    # pandas stores an unnamed index under this prefix; it is not one of the user's columns.
-    kept = [at for at, name in enumerate(table.column_names) if not name.startswith("__index_lev")]
-    if not kept:
-        raise InputError("The file is empty.")
-    names, renamings = unique_names([table.field(at).name for at in kept])
-    arrays = [from_arrow(table.column(at)) for at in kept]
-    # Only categories of text come back as such; the schema that was written knows the others.
-    if stored := (metadata.metadata or {}).get(b"ARROW:schema"):
-        written = pa.ipc.read_schema(pa.py_buffer(base64.b64decode(stored))).types
-        for position, at in enumerate(kept):
-            if pa.types.is_dictionary(written[at]) and not pa.types.is_dictionary(table[at].type):
-                arrays[position] = _as_categories(arrays[position], written[at].ordered)
-    fact = "The file was read as Parquet, with its own column types (--categorical, --numeric)."
-    return TypedSource(names, arrays, [fact, *renamings])
-
-
-def _as_categories(array: Any, ordered: bool = False) -> pd.Categorical:
+def as_categories(array: Any, ordered: bool = False) -> pd.Categorical:
     codes, levels = pd.factorize(pd.Series(array), sort=True)
     return pd.Categorical.from_codes(codes, levels, ordered)
 

@@ -1,0 +1,80 @@
+"""Rare outcomes in tables too large to test whole: the size and false alarms from the sample.
+
+python benchmarks/large_tables.py [--rows 1000000] [--tested 100000] [--seeds 5]
+"""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from designs import Rng, coin, factor, table
+from rfbias.inference.residual.questions import ask
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.sampling import stratified_sample
+from rfbias.tables.target import Target
+
+
+def _columns(rng: Rng, x: np.ndarray) -> tuple[np.ndarray, dict[str, Any]]:
+    """Only the first, `x`, adds."""
+    columns = {"x": x, "null_follower": x + rng.normal(size=len(x))}
+    columns["noise_flag"] = rng.random(len(x)) < 0.3
+    return x, columns | {"noise_factor": factor(rng.integers(8, size=len(x)))}
+
+
+def rare_class(rng: Rng, rows: int) -> Dataset:
+    x, columns = _columns(rng, rng.normal(size=rows))
+    return table(columns, coin(rng, x - 4.4))
+
+
+def rare_events(rng: Rng, rows: int) -> Dataset:
+    """The flag shortens the follow-up, and does nothing else."""
+    x, columns = _columns(rng, rng.normal(size=rows))
+    event = rng.exponential(80, rows) / np.exp(x)
+    end = rng.exponential(np.where(columns["noise_flag"], 0.3, 1))
+    return table(columns, x, target=Target.censored(np.minimum(event, end), 1.0 * (event < end)))
+
+
+def rare_amounts(rng: Rng, rows: int) -> Dataset:
+    x, columns = _columns(rng, rng.normal(size=rows))
+    return table(columns, coin(rng, x - 4.4) * rng.gamma(4, size=rows))
+
+
+def early_positives(rng: Rng, rows: int) -> Dataset:
+    """A series with no positive after its first tenth."""
+    x, drift = lfilter([0.8], [1, -0.6], rng.normal(size=(2, rows)))
+    time, columns = np.arange(float(rows)), _columns(rng, x)[1] | {"noise_drift": drift}
+    return table(columns, coin(rng, x - 3) & (time < rows / 10), time=time)
+
+
+DESIGNS: dict[str, Callable[[Rng, int], Dataset]] = {
+    "a rare class": rare_class,
+    "rare events": rare_events,
+    "rare amounts among zeros": rare_amounts,
+    "a series with early positives": early_positives,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name, default in {"rows": 1_000_000, "tested": 100_000, "seeds": 5}.items():
+        parser.add_argument(f"--{name}", type=int, default=default)
+    given = parser.parse_args()
+    for name, design in DESIGNS.items():
+        runs = []
+        for seed in range(given.seeds):
+            whole = design(np.random.default_rng([seed, 2024]), given.rows)
+            found = ask(stratified_sample(whole, given.tested), [])
+            run = {"adds, all rows": ask(whole, [])["adds"][0], "adds, sample": found["adds"][0]}
+            run["power"] = found["adds_p"][0] <= 0.05
+            run["false alarms, adds"] = np.mean(found["adds_p"][1:] <= 0.05)
+            runs.append(run | {"related": np.mean(found["related_p"][2:] <= 0.05)})
+        means = pd.DataFrame(runs).mean().items()
+        print(f"{name}: " + "; ".join(f"{key} {mean:.4f}" for key, mean in means), flush=True)
+
+
+if __name__ == "__main__":
+    main()

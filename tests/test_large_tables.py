@@ -1,0 +1,103 @@
+"""A table too large to test whole gives the answer that all of it would. The limit is lowered."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import designs
+import rfbias
+from calibration import audited
+from large_tables import DESIGNS
+from rfbias.audits import prediction, result
+from rfbias.inference import sizes
+from rfbias.inference.residual.projection import Projection
+from rfbias.inference.residual.questions import ask
+from rfbias.tables.sampling import STRETCH_ROWS, stratified_sample
+from rfbias.tables.target import Target
+
+ROWS, MOST = 30_000, 3000
+
+
+@pytest.fixture
+def small_limits(monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_TESTED_ROWS", MOST)
+    monkeypatch.setattr(result, "_MOST_DESCRIBED_ROWS", MOST)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_sample_has_its_size_keeps_rare_classes_and_weighs_up_to_the_table(seed):
+    rng = np.random.default_rng(seed)
+    labels = rng.choice(classes := rng.integers(2, 30), 5000, p=rng.dirichlet([0.3] * classes))
+    whole = designs.table({"row": np.arange(5000)}, designs.factor(labels))
+    sample, counts = stratified_sample(whole, 777), np.bincount(whole.target.labels)
+    assert sample.rows == len(np.unique(sample.values)) == 777
+    kept = np.bincount(sample.target.labels)
+    assert (kept >= np.minimum(counts, 777 // 2 // len(counts))).all()
+    weighted = np.bincount(sample.target.labels, sample.target.weights)
+    assert weighted / 777 == pytest.approx(counts / 5000, abs=2e-3)
+
+
+def test_a_series_is_sampled_in_unbroken_stretches_that_hold_its_early_positives():
+    time = np.random.default_rng(0).permutation(ROWS) * 1.0
+    whole = designs.table({"time": time}, (time < 700) & (time % 7 == 0), time=time)
+    sample = stratified_sample(whole, MOST)
+    assert sample.target.values.sum() == 100 and sample.time.max() > 0.8 * ROWS
+    stretches = pd.Series(sample.time).groupby(sample.stretches).agg(["size", np.ptp])
+    assert (stretches == [STRETCH_ROWS, STRETCH_ROWS - 1]).all(axis=None)
+
+
+def test_a_weighted_projection_is_weighted_least_squares():
+    rng = np.random.default_rng(0)
+    controls, values, codes = (
+        rng.normal(size=(80, 3)) / 9,
+        rng.normal(size=(80, 2)),
+        np.arange(80) % 5,
+    )
+    weights = rng.dirichlet(np.ones(80)) * 80
+    projection = Projection.of(80, codes, weights=weights).extended(controls)
+    design = np.column_stack([np.eye(5)[codes], controls])
+    hat = design @ np.linalg.solve(design.T * weights @ design, design.T * weights)
+    assert projection.residuals(values) == pytest.approx(values - hat @ values)
+    assert projection.leverage == pytest.approx(hat.diagonal())
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_a_sample_gives_the_whole_tables_sizes_and_finds_the_effect(name):
+    tables = [DESIGNS[name](np.random.default_rng(seed), ROWS) for seed in range(4)]
+    found = [ask(stratified_sample(whole, 2 * MOST), []) for whole in tables]
+    expected = np.mean([ask(whole, [])["adds"][0] for whole in tables])
+    assert np.mean([each["adds"][0] for each in found]) == pytest.approx(expected, rel=0.25)
+    assert all(each["adds_p"][0] < 1e-4 for each in found)
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize("name", DESIGNS)
+def test_false_alarms_in_a_sample_stay_near_the_level(name):
+    found = pd.concat([audited(DESIGNS[name](np.random.default_rng(s), ROWS)) for s in range(6)])
+    alarms = found.drop("x")["adds_p_value"] <= 0.05
+    assert stats.binom.sf(alarms.sum() - 1, len(alarms), 0.05) > 0.005
+
+
+@pytest.mark.usefixtures("small_limits")
+def test_the_summary_counts_the_rows_tested_and_effects_are_the_tables():
+    rng = np.random.default_rng(1)
+    X = pd.DataFrame({"flag": rng.random(ROWS) < 0.3, "noise": rng.normal(size=ROWS)})
+    y = rng.random(ROWS) < np.where(X["flag"], 0.02, 0.002)
+    found = rfbias.audit(X, y, trees=20)
+    summary = " ".join(repr(found).split())
+    assert all("tests used 3,000 of the 30,000 rows" in text for text in (summary, found.methods))
+    assert found.variables.loc["flag", "verdict"] == "matters"
+    for _, effect in found.effects.of("flag").groupby("view"):
+        shares = pd.Series(y).groupby(X["flag"].astype(str)).agg(["mean", "size"])
+        assert effect[["mean", "rows"]].to_numpy() == pytest.approx(shares.to_numpy(), rel=0.1)
+
+
+def test_concordance_keeps_rare_events(monkeypatch):
+    rng = np.random.default_rng(2)
+    risk = rng.normal(size=4000)
+    death = rng.exponential(300, 4000) / np.exp(risk)
+    given = Target.censored(np.minimum(death, 1), 1.0 * (death < 1)), risk, np.arange(4000)
+    whole = prediction.concordance(*given)
+    monkeypatch.setattr(prediction, "MOST_COMPARED_ROWS", 400)
+    assert prediction.concordance(*given) == pytest.approx(whole, abs=0.03)
