@@ -4,7 +4,8 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python>=3.11
+  # Snakemake needs immutables, which has no wheels for later releases.
+  - python>=3.11,<3.14
   - pip
   # Snakemake is not on conda-forge. It comes with the libraries, which pyproject.toml lists.
   - pip:
