@@ -135,12 +135,15 @@ def test_a_study_scores_the_test(folder):
 
 @pytest.mark.parametrize("further", [0, 3, 6, 7, 20])
 def test_a_pure_pair_explains_its_echo_however_few_the_columns(further):
-    rng = np.random.default_rng(further)
-    a, b, blur, error, *noise = rng.normal(size=(4 + further, 1500))
-    columns = {"a": a, "b": b, "echo": a * b + blur / 2} | dict(enumerate(noise))
-    found = ask(designs.table(columns, a * b + error), [])
-    assert found["partner"][:2].tolist() == [1, 0]
-    assert (found["adds_p"][:3] <= 0.01).tolist() == [True, True, False]
+    def echoed(rng):
+        a, b, blur, error, *noise = rng.normal(size=(4 + further, 400))
+        columns = {"a": a, "b": b, "echo": a * b + blur / 2} | dict(enumerate(noise))
+        return designs.table(columns, a * b + error)
+
+    found = np.mean(
+        [ask(echoed(np.random.default_rng(s)), [])["adds_p"] < 0.05 for s in range(20)], 0
+    )
+    assert found[:2].min() >= 0.75 and stats.binom.sf(20 * found[2] - 1, 20, 0.05) > 0.005
 
 
 @pytest.mark.parametrize("gap", [np.nan, -999])

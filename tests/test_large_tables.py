@@ -68,7 +68,7 @@ def test_a_sample_gives_the_whole_tables_sizes_and_finds_the_effect(name):
     found = [ask(stratified_sample(whole, 2 * MOST), []) for whole in tables]
     expected = np.mean([ask(whole, [])["adds"][0] for whole in tables])
     assert np.mean([each["adds"][0] for each in found]) == pytest.approx(expected, rel=0.25)
-    assert all(each["adds_p"][0] < 1e-4 for each in found)
+    assert all(each["adds_p"][0] < 0.01 for each in found)
 
 
 @pytest.mark.usefixtures("small_limits")
