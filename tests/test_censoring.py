@@ -118,6 +118,7 @@ def test_the_summary_and_the_methods_say_what_the_event_was(cohort):
         ("duration", "default", (1, 0), False),
         ("Time", "Status", ("bad", "good"), False),
         ("years", "marital_status", (1, 0), False),
+        ("Month", "Died", ("yes", "no"), False),
         ("days_in_hospital", "died", (1, 0), False),
     ],
 )
@@ -127,6 +128,11 @@ def test_only_a_plain_follow_up_time_beside_its_status_stops(cohort, time, name,
     refusal = pytest.raises(rfbias.InputError, match=f"event='{name}'.*task='regression'")
     with refusal if stops else nullcontext():
         assert rfbias.audit(*given, trees=20, refits=0).table.dataset.target.kind == "numbers"
+
+
+def test_an_empty_status_is_called_so(cohort):
+    with pytest.raises(rfbias.InputError, match="is empty"):
+        rfbias.audit(cohort[0].assign(died=np.nan), cohort[1], event="died")
 
 
 def test_events_that_all_fall_on_the_last_time_are_refused(cohort):

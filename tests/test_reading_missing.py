@@ -128,6 +128,7 @@ def test_a_code_in_the_target_stops_until_it_is_settled(read):
         ([77, 99], AGES % 11, "77, 99"),
         ([4, 4, 4, 5, 7, 9], SCALE % 4, ""),
         ([8] * 40, SCALE + 2, ""),
+        ([8], AGES % 7, ""),
         ([9] * 100, SCALE, ""),
     ],
 )

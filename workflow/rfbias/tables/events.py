@@ -15,17 +15,17 @@ from rfbias.tables.frames import Variable, encode
 from rfbias.tables.target import Target
 
 FEWEST_EVENTS = 5
-EVENT_WORDS = re.compile(
+_EVENT_WORDS = re.compile(
     r"events?|dead|died|deaths?|deceased|mortality|fail(ed|ure)?|relapsed?|recur(red|rence)?"
     r"|progress(ed|ion)|churn(ed)?|default(ed)?|arrest(ed)?|readmitted|observed"
 )
-OPPOSITE_WORDS = re.compile(
+_OPPOSITE_WORDS = re.compile(
     r"no[nt]?|never|without|lack|absen.*|avoid.*|prevent.*|escaped?|.*free|cens.*|cnsr|surviv.*"
     r"|alive|living|lived|active|retained|still|remain.*|lost"
 )
 """With one of these in its name, 1 may well mean that there was no event."""
-_STATUS_WORDS = re.compile(r"(f|fu)?stat(us)?|delta")
-_ENDPOINT_WORDS = re.compile(r"os|[dempr]fs|dmfs|dss|css|fu|follow|up|followup")
+ENDPOINTS = r"os|[dempr]fs|dmfs|dss|css|fu|follow(up)?"
+_STATUS_WORDS = re.compile(rf"({ENDPOINTS}|f)?stat(us)?|delta")
 _YES, _NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
 _SEEN = re.compile(r"dead|died|death|deceased|event|failed|failure|relapsed?")
 _CENSORED = re.compile(r"alive|living|censored|survived|no event")
@@ -42,6 +42,8 @@ def events_of(status: Variable, name: str, wanted: str = "", is_array: bool = Fa
     """An array may have been computed from the column whose name it still has."""
     status = status.as_levels()
     labels = [label.casefold() for label in status.labels]
+    if not labels:
+        raise InputError(f"{name!r} (--event) is empty: it has no values.")
     if wanted and wanted.casefold() not in labels:
         raise InputError(
             f"{name!r} has no value {wanted!r} (--event), only {listed(status.labels)}."
@@ -92,7 +94,7 @@ def words_of(name: str) -> list[str]:
 
 def is_named_status(words: list[str]) -> bool:
     """Bare, or of an endpoint. A vital_status or an account_status of 1 can mean either."""
-    rest = [word for word in words if not _ENDPOINT_WORDS.fullmatch(word)]
+    rest = [word for word in words if not re.fullmatch(f"{ENDPOINTS}|up", word)]
     return len(rest) == 1 and bool(_STATUS_WORDS.fullmatch(rest[0]))
 
 
@@ -104,10 +106,10 @@ def evident_events(labels: list[str], name: str, is_array: bool = False) -> list
     words = words_of(name)
     if words == ["cnsr"] and not is_array and all(map(str.isdecimal, labels)):
         return [label == "0" for label in labels]  # CDISC's ADTTE: any other value is censored
-    if any(map(OPPOSITE_WORDS.fullmatch, words)):
+    if any(map(_OPPOSITE_WORDS.fullmatch, words)):
         return []
     if labels == ["1", "2"] and (is_named_status(words) or words == ["event"]):
         return [False, True]  # as in R's survival package
     is_condition = is_array and set(labels) <= {"true", "false"}
-    is_settled = is_condition or is_named_status(words) or any(map(EVENT_WORDS.fullmatch, words))
+    is_settled = is_condition or is_named_status(words) or any(map(_EVENT_WORDS.fullmatch, words))
     return [label in _YES for label in labels] if is_settled and set(labels) <= _YES | _NO else []

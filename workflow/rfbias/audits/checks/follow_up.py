@@ -8,7 +8,7 @@ import numpy as np
 from rfbias.audits.checks.check import Check
 from rfbias.errors import InputError
 from rfbias.spelling import option
-from rfbias.tables.events import evident_events, is_named_status, words_of
+from rfbias.tables.events import ENDPOINTS, evident_events, is_named_status, words_of
 from rfbias.tables.frames import Variable
 from rfbias.tables.table import Column, Table
 
@@ -18,11 +18,12 @@ _MAYBE_TIME = re.compile(
 _MAYBE_STATUS = re.compile(
     r"stat|event|dea(d|th)|died|cens|cnsr|alive|delta$|relaps|recur|fail|churn", re.I
 )
-_ENDPOINT = r"os|[dempr]fs|dmfs|dss|css|fu|surv(ival)?|follow(up)?"
+_SPAN = rf"{ENDPOINTS}|surv(ival)?"
 _TIME_WORD = re.compile(
-    rf"({_ENDPOINT}|[dfprs]|obs|event)?(time|days?|weeks?|months?|years|yrs)|{_ENDPOINT}"
+    rf"({_SPAN}|[dfprs]|obs|event)?(time|days|weeks|months|years|yrs)|{_SPAN}"
     r"|duration|tenure|lenfol|aval|tte"
 )
+"""Not "month" or "day", which may be the calendar's."""
 _LINKING_WORD = re.compile(
     r"to|of|in|up|last|total|overall|length|free|disease|obs(erved)?|event|death|relapse"
     r"|recurrence|progression|failure|churn"
@@ -87,6 +88,6 @@ def _is_plainly_a_status(column: Column, values: np.ndarray) -> bool:
     """By its name, with codes or flags for values; or by values such as dead and alive."""
     levels = Variable(column.kind, values, column.labels).as_levels()
     labels, words = [label.casefold() for label in levels.labels], words_of(column.name)
-    is_coded = set(labels) <= {"0", "1", "2"} or bool(evident_events(labels, "event"))
+    is_coded = set(labels) <= set("0123") or bool(evident_events(labels, "event"))
     is_named = is_named_status(words) or any(map(_END_WORD.fullmatch, words))
     return (is_named and is_coded) or bool(evident_events(labels, ""))

@@ -89,6 +89,8 @@ def _past_the_scale(values: Floats, options: ReadingOptions) -> list[float]:
     are_codes = all(value in _REFUSALS or _is_usual(value) for value in past)
     if not are_codes or counts[steps:].sum() > _MOST_REFUSED * counts.sum():
         return []
+    if counts[steps:].sum() == 1 and past[0] == distinct[steps - 1] + 2:
+        return []  # one house of 8 bedrooms, after those of 6
     return [code for code in past if code not in as_numbers(options.not_missing)]
 
 
