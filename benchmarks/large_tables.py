@@ -5,6 +5,7 @@ python benchmarks/large_tables.py [--rows 1000000] [--tested 100000] [--seeds 5]
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,24 @@ def rare_amounts(rng: Rng, rows: int) -> Dataset:
     return table(columns, coin(rng, x - 4.4) * rng.gamma(4, size=rows))
 
 
+def heavy_tail(rng: Rng, rows: int) -> Dataset:
+    x, columns = _columns(rng, rng.normal(size=rows))
+    return table(columns, np.exp(x + 1.5 * rng.normal(size=rows)))
+
+
+def rare_exposure(rng: Rng, rows: int, is_class: bool) -> Dataset:
+    """Forty rows have it, and forty others an exposure that does nothing."""
+    x, columns = _columns(rng, 1.0 * (rng.permutation(rows) < 40))
+    columns["noise_exposure"] = rng.permutation(rows) < 40
+    return table(columns, coin(rng, 4 * x - 4) if is_class else 2 * x + rng.normal(size=rows))
+
+
+def scattered_positives(rng: Rng, rows: int) -> Dataset:
+    x, drift = lfilter([0.8], [1, -0.6], rng.normal(size=(2, rows)))
+    columns = _columns(rng, x)[1] | {"noise_drift": drift}
+    return table(columns, coin(rng, x - 6), time=np.arange(float(rows)))
+
+
 def early_positives(rng: Rng, rows: int) -> Dataset:
     """A series with no positive after its first tenth."""
     x, drift = lfilter([0.8], [1, -0.6], rng.normal(size=(2, rows)))
@@ -54,6 +73,10 @@ DESIGNS: dict[str, Callable[[Rng, int], Dataset]] = {
     "a rare class": rare_class,
     "rare events": rare_events,
     "rare amounts among zeros": rare_amounts,
+    "a heavy tail": heavy_tail,
+    "a rare exposure": partial(rare_exposure, is_class=False),
+    "a rare exposure and class": partial(rare_exposure, is_class=True),
+    "a series with scattered positives": scattered_positives,
     "a series with early positives": early_positives,
 }
 
@@ -67,9 +90,13 @@ def main() -> None:
         runs = []
         for seed in range(given.seeds):
             whole = design(np.random.default_rng([seed, 2024]), given.rows)
-            found = ask(stratified_sample(whole, given.tested), [])
-            run = {"adds, all rows": ask(whole, [])["adds"][0], "adds, sample": found["adds"][0]}
-            run["power"] = found["adds_p"][0] <= 0.05
+            full, found = (
+                ask(data, []) for data in (whole, stratified_sample(whole, given.tested))
+            )
+            run = {"adds, all rows": full["adds"][0], "sample": found["adds"][0]}
+            run["power, all rows"], run["its sample"] = (
+                f["adds_p"][0] <= 0.05 for f in (full, found)
+            )
             run["false alarms, adds"] = np.mean(found["adds_p"][1:] <= 0.05)
             runs.append(run | {"related": np.mean(found["related_p"][2:] <= 0.05)})
         means = pd.DataFrame(runs).mean().items()

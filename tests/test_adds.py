@@ -158,3 +158,12 @@ def test_rows_without_an_adjuster_are_left_out_and_counted(clinic, gap):
         assert "used the 450 rows with a value for “age”, and left out 150" in text
     with pytest.raises(rfbias.InputError, match=r"Too few rows.*'age'.* 10 rows"):
         rfbias.audit(X.assign(age=X["age"][:10]), y, adjust=["age"])
+
+
+@pytest.mark.parametrize(("word", "rows"), [("NA", 450), ("Unknown", 450), ("none", 600)])
+def test_an_adjusters_unknown_level_is_a_gap(clinic, word, rows):
+    X, y = clinic
+    X = X.assign(age=np.where(np.arange(600) % 4, np.where(X["age"] > 0, "old", "young"), word))
+    for real, expected in (([], rows), ([f"age={word}"], 600)):
+        found = rfbias.audit(X, y, adjust="age", not_missing=real, refits=0, **QUICKLY)
+        assert found.table.dataset.rows == expected

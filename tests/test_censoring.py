@@ -81,6 +81,8 @@ def test_a_name_or_values_that_settle_the_event(cohort, name, seen, censored):
     [
         *((name, (1, 0)) for name in ("censored", "event_free", "EventFree", "survival", "living")),
         *((name, (1, 0)) for name in ("still_active", "no_relapse", "vital_status", "vivant")),
+        ("death_neg", (1, 0)),
+        ("paid_before_default", (1, 0)),
         ("status", ("a", "b")),
         ("survived", ("yes", "no")),
         ("died", (1, 2)),
@@ -93,11 +95,13 @@ def test_a_status_that_could_mean_either_is_refused(cohort, name, values):
 
 
 @pytest.mark.parametrize("function", [rfbias.audit, rfbias.importance])
-@pytest.mark.parametrize("name", ["CNSR", "alive"])
+@pytest.mark.parametrize("name", ["CNSR", "alive", "ongoing"])
 def test_a_series_may_have_been_turned_round_under_its_old_name(cohort, function, name):
     X, days, status = cohort
     with pytest.raises(rfbias.InputError, match="without a name"):
-        function(X, days, event=status.astype(int).rename(name))
+        function(X, days, event=status.rename(name))
+    with pytest.raises(rfbias.InputError, match="suggests the opposite"):
+        function(X, np.rec.fromarrays([status, days], names=["censored", "days"]))
 
 
 def test_the_summary_and_the_methods_say_what_the_event_was(cohort):
@@ -114,6 +118,7 @@ def test_the_summary_and_the_methods_say_what_the_event_was(cohort):
         ("OS_MONTHS", "OS_STATUS", (2, 1), True),
         ("AVAL", "CNSR", (0, 1), True),
         ("follow_up_days", "outcome", ("dead", "alive"), True),
+        ("TimeOnStudy", "end", ("censored", "transplant"), True),
         ("term_months", "default", (1, 0), False),
         ("duration", "default", (1, 0), False),
         ("Time", "Status", ("bad", "good"), False),

@@ -4,16 +4,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import expit
 
 import designs
 import rfbias
 from calibration import audited
 from large_tables import DESIGNS
-from rfbias.audits import prediction, result
+from rfbias.audits import effects, prediction
 from rfbias.inference import sizes
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.questions import ask
-from rfbias.tables.sampling import STRETCH_ROWS, stratified_sample
+from rfbias.tables import sampling
+from rfbias.tables.sampling import SHORTEST_STRETCH, stratified_sample
 from rfbias.tables.target import Target
 
 ROWS, MOST = 30_000, 3000
@@ -22,7 +24,7 @@ ROWS, MOST = 30_000, 3000
 @pytest.fixture
 def small_limits(monkeypatch):
     monkeypatch.setattr(sizes, "MOST_TESTED_ROWS", MOST)
-    monkeypatch.setattr(result, "_MOST_DESCRIBED_ROWS", MOST)
+    monkeypatch.setattr(effects, "MOST_FITTED_ROWS", MOST)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -40,11 +42,11 @@ def test_a_sample_has_its_size_keeps_rare_classes_and_weighs_up_to_the_table(see
 
 def test_a_series_is_sampled_in_unbroken_stretches_that_hold_its_early_positives():
     time = np.random.default_rng(0).permutation(ROWS) * 1.0
-    whole = designs.table({"time": time}, (time < 700) & (time % 7 == 0), time=time)
+    whole = designs.table({"time": time}, (time < 3000) & (time % 40 == 0), time=time)
     sample = stratified_sample(whole, MOST)
-    assert sample.target.values.sum() == 100 and sample.time.max() > 0.8 * ROWS
+    assert sample.target.values.sum() == 75 and sample.time.max() > 0.8 * ROWS
     stretches = pd.Series(sample.time).groupby(sample.stretches).agg(["size", np.ptp])
-    assert (stretches == [STRETCH_ROWS, STRETCH_ROWS - 1]).all(axis=None)
+    assert (stretches == [SHORTEST_STRETCH, SHORTEST_STRETCH - 1]).all(axis=None)
 
 
 def test_a_weighted_projection_is_weighted_least_squares():
@@ -67,6 +69,9 @@ def test_a_sample_gives_the_whole_tables_sizes_and_finds_the_effect(name):
     tables = [DESIGNS[name](np.random.default_rng(seed), ROWS) for seed in range(4)]
     found = [ask(stratified_sample(whole, 2 * MOST), []) for whole in tables]
     expected = np.mean([ask(whole, [])["adds"][0] for whole in tables])
+    if name == "a rare exposure and class":
+        # On all rows its tiny p-value lifts the size, so the design's true one is the measure.
+        expected = 40 * (0.5 - expit(-4)) ** 2 / (ROWS * tables[0].target.values.var())
     assert np.mean([each["adds"][0] for each in found]) == pytest.approx(expected, rel=0.25)
     assert all(each["adds_p"][0] < 0.01 for each in found)
 
@@ -91,6 +96,21 @@ def test_the_summary_counts_the_rows_tested_and_effects_are_the_tables():
     for _, effect in found.effects.of("flag").groupby("view"):
         shares = pd.Series(y).groupby(X["flag"].astype(str)).agg(["mean", "size"])
         assert effect[["mean", "rows"]].to_numpy() == pytest.approx(shares.to_numpy(), rel=0.1)
+
+
+@pytest.mark.usefixtures("small_limits")
+@pytest.mark.parametrize("has_room", [True, False])
+def test_a_rare_exposures_risk_is_the_tables_or_is_not_given(has_room, monkeypatch):
+    monkeypatch.setattr(sampling, "_CERTAIN_SHARE", 0.1 if has_room else 0)
+    rng = np.random.default_rng(3)
+    X = pd.DataFrame({"age": rng.normal(size=ROWS), "carrier": np.arange(ROWS) < 12})
+    y = (rng.random(ROWS) < 0.01) & ~X["carrier"] | (X.index < 4)
+    effect = rfbias.audit(X, y, trees=20, refits=0).effects.of("carrier").query("values == 'True'")
+    assert effect["rows"].tolist() == [12, 12] and effect["mean"].iloc[0] == pytest.approx(1 / 3)
+    given_others = effect["mean"].iloc[1]
+    assert (
+        np.isnan(given_others) if not has_room else given_others == pytest.approx(1 / 3, abs=0.01)
+    )
 
 
 def test_concordance_keeps_rare_events(monkeypatch):

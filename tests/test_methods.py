@@ -156,6 +156,21 @@ def test_what_a_method_really_imports_or_reads_is_watched_but_not_what_it_writes
     assert values() == {100}
 
 
+@pytest.mark.parametrize(
+    "reading",
+    ["__import__('pandas').read_parquet('w.parquet')", "open('w' + '.parquet', 'r+b').read()"],
+)
+def test_a_file_that_compiled_code_reads_or_that_is_opened_for_update_is_watched(reading):
+    write(f"{reading}; return [0] * 4")
+    pd.DataFrame({"w": [1]}).to_parquet("w.parquet")
+    config = MINE | {"methods": {"mine:importance": {"files": ["**/*.py", "**/*.csv"]}}}
+    Path("notes.csv").write_text("")
+    tabulate(config)
+    assert plan_of(config).tables.is_done
+    pd.DataFrame({"w": [2]}).to_parquet("w.parquet")
+    assert not plan_of(config).tables.is_done
+
+
 def test_a_file_that_changes_between_two_jobs_stops_the_second():
     write("return [float(open('weight.txt').read())] * 4")
     Path("weight.txt").write_text("1")

@@ -92,6 +92,12 @@ def test_a_step_may_slice_an_array(table):
     assert judged(model, table) == pytest.approx([0, *own, 0])
 
 
+def test_a_dropped_column_is_kept_from_the_model():
+    found = rfbias.audit(X.assign(leak=Y), Y, drop="leak", model=forest(), trees=20, refits=0)
+    importance = found.variables["model_importance"]
+    assert importance["leak"] == 0 and importance["dose [mg]"] > 0.8
+
+
 def test_any_failure_of_the_model_is_one_message():
     with pytest.raises(rfbias.InputError, match=r"could not be fitted.*ZeroDivisionError"):
         judged(make_pipeline(FunctionTransformer(lambda _: 1 / 0), forest()))

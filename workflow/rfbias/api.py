@@ -20,9 +20,8 @@ from rfbias.measures.target_encoding import encoded
 from rfbias.phrases import counted
 from rfbias.spelling import errors_in_python
 from rfbias.storage.keys import load
-from rfbias.tables.containers import split_survival
 from rfbias.tables.dataset import Encoding
-from rfbias.tables.events import censored_from_arrays
+from rfbias.tables.events import censored_from_arrays, split_survival
 from rfbias.tables.frames import class_labels, to_dataset
 from rfbias.tables.options import Task
 from rfbias.validation import validate
@@ -174,5 +173,7 @@ def audit(
     if model is not None:
         from rfbias.audits.own_model import judge_model
 
-        judged = judge_model(model, X, y, findings.table, findings.options.seed)
+        judged = judge_model(
+            model, X, y, findings.table, findings.reading.drop, findings.options.seed
+        )
     return conclude(*findings, judged, is_from_python=True)

@@ -64,4 +64,6 @@ def _unquoted(value: str) -> str:
 def _argument(flag: str, values: list[str]) -> str:
     name = flag.removeprefix("--").replace("-", "_")
     shown = repr(values if name in _LISTS else values[0]) if values else ""
+    if name == "target" and values:
+        shown = f"<the values of {shown}>"
     return f"{_RENAMED.get(name, name)}={True if name in _SWITCHES else shown}"

@@ -1,9 +1,11 @@
 """How the target varies with a column: as observed, and given the other columns of the model."""
 
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import chdtrc
 
 from rfbias.audits.parts import parts_of
@@ -11,23 +13,26 @@ from rfbias.inference.intervals import Z_95
 from rfbias.inference.residual.bases import make_basis
 from rfbias.inference.residual.matrices import sums_by
 from rfbias.inference.residual.projection import Projection
-from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
+from rfbias.tables.sampling import draw
 from rfbias.tables.table import Table
 
 OBSERVED, GIVEN_OTHERS = "as observed", "given the others"
 MOST_CLASSES = 5
+MOST_FITTED_ROWS = 50_000
+_MeanAndVariance = tuple[np.ndarray, np.ndarray]
 _MOST_CONTROLS = 30
 _MOSTLY_TREND = 0.5
 _YES = {"1", "true", "yes", "y"}
 
 
-def outcomes(table: Table, data: Dataset) -> dict[str, np.ndarray]:
+def outcomes(table: Table) -> dict[str, np.ndarray]:
     """The target, or its classes as 0 and 1. Of two, the one that reads as yes, or the rarer."""
+    data = table.dataset
     if not data.target.has_classes:
         return {table.target_name: data.target.values}
     labels = table.class_labels
-    commonest = np.argsort(-np.bincount(table.dataset.target.labels), kind="stable").tolist()
+    commonest = np.argsort(-np.bincount(data.target.labels), kind="stable").tolist()
     shown = commonest[:MOST_CLASSES]
     if len(shown) == 2:
         shown = [code for code in shown if labels[code].casefold() in _YES][:1] or shown[1:]
@@ -35,49 +40,64 @@ def outcomes(table: Table, data: Dataset) -> dict[str, np.ndarray]:
 
 
 class Effects:
-    """`data` is the table's, or a sample of it, with the groups that its rows count in."""
+    """`groups` are those that the table's rows count in. Fits take a sample of a large table."""
 
-    def __init__(self, table: Table, data: Dataset, enough: list[str]) -> None:
-        self.table, self.data, self.outcomes = table, data, outcomes(table, data)
-        weights = data.target.weights
-        self._weights = np.ones(data.rows) if weights is None else weights
-        self._at = {name: place for place, name in enumerate(data.names)}
+    def __init__(self, table: Table, groups: np.ndarray | None, enough: list[str]) -> None:
+        self.table, self.groups, self.outcomes = table, groups, outcomes(table)
+        whole = replace(table.dataset, groups=groups, time=None)
+        self._rows, self._sample = draw(whole, MOST_FITTED_ROWS)
+        weights = self._sample.target.weights
+        self._weights = np.ones(len(self._rows)) if weights is None else weights
+        self._at = {name: place for place, name in enumerate(whole.names)}
         self._columns = {column.name: column for column in table.columns}
         self._controls = {
-            name: make_basis(self._values(name), self._columns[name].kind)
-            for name in [*data.adjusted, *enough[:_MOST_CONTROLS]]
+            name: make_basis(self._values(name)[self._rows], self._columns[name].kind)
+            for name in [*whole.adjusted, *enough[:_MOST_CONTROLS]]
         }
 
     def of(self, name: str) -> pd.DataFrame:
         """A row for each outcome, view and range or level, with a 95% interval for its mean."""
         part, labels = parts_of(self._columns[name], self._values(name))
-        counts, frames = np.bincount(part, self._weights), []
-        indicators, roots = np.eye(len(counts))[part], np.sqrt(self._weights)
-        views = {OBSERVED: self._given(()), GIVEN_OTHERS: self._given(self._others(name))}
-        rows = self._in_table(counts)
-        for view, projection in views.items():
-            left = projection.residuals(indicators)
-            weights = np.linalg.pinv(left * roots[:, None], rcond=1e-6) * roots
-            weights -= counts @ weights / len(part)
-            # Ranges that the others all but determine cannot be told apart given them.
-            is_open = self._weights @ left**2 > 0.02 * counts * (1 - counts / len(part))
-            for outcome, y in self.outcomes.items():
-                unexplained = projection.residuals(y[:, None])[:, 0]
-                shifts = np.where(is_open, weights @ unexplained, np.nan)
-                errors = unexplained - left @ (weights @ unexplained)
-                overall = np.average(y, weights=self._weights)
-                if view == OBSERVED:
-                    sway = projection.weighted(indicators / counts * errors[:, None])
-                else:
-                    of_overall = projection.weighted((y - overall)[:, None]) / len(y)
-                    sway = weights.T * errors[:, None] + of_overall
-                if self.data.groups is not None:
-                    sway = sums_by(self.data.groups, sway)
-                mean, reach = overall + shifts, Z_95 * np.sqrt((sway**2).sum(axis=0))
-                found = {"column": name, "values": labels, "rows": rows, "outcome": outcome}
+        counts, frames = np.bincount(part), []
+        views = {
+            OBSERVED: self._as_observed(part, counts),
+            GIVEN_OTHERS: self._given_others(name, part[self._rows], counts),
+        }
+        for view, estimates in views.items():
+            for outcome, (mean, variance) in zip(self.outcomes, estimates, strict=True):
+                reach = Z_95 * np.sqrt(variance)
+                found = {"column": name, "values": labels, "rows": counts, "outcome": outcome}
                 found |= {"view": view, "mean": mean, "low": mean - reach, "high": mean + reach}
                 frames.append(pd.DataFrame(found))
         return pd.concat(frames, ignore_index=True)
+
+    def _as_observed(self, part: np.ndarray, counts: np.ndarray) -> Iterator[_MeanAndVariance]:
+        units = np.arange(len(part)) if self.groups is None else self.groups
+        for y in self.outcomes.values():
+            mean = np.bincount(part, y) / counts
+            influence = sparse.csr_array(((y - mean[part]) / counts[part], (units, part)))
+            yield mean, (influence**2).sum(axis=0)
+
+    def _given_others(
+        self, name: str, part: np.ndarray, in_table: np.ndarray
+    ) -> Iterator[_MeanAndVariance]:
+        projection, roots = self._given(self._others(name)), np.sqrt(self._weights)
+        rows, counts = len(part), np.bincount(part, self._weights, len(in_table))
+        left = projection.residuals(np.eye(len(counts))[part])
+        weights = np.linalg.pinv(left * roots[:, None], rcond=1e-6) * roots
+        weights -= counts @ weights / rows
+        # Ranges that the others all but determine cannot be told apart given them.
+        is_open = self._weights @ left**2 > 0.02 * counts * (1 - counts / rows)
+        # Nor can a sample speak for a rare level of which it holds little but the cases.
+        is_open &= counts / rows > in_table / in_table.sum() / 2
+        for y in (values[self._rows] for values in self.outcomes.values()):
+            unexplained = projection.residuals(y[:, None])[:, 0]
+            shifts, overall = weights @ unexplained, np.average(y, weights=self._weights)
+            influence = weights.T * (unexplained - left @ shifts)[:, None]
+            influence += projection.weighted((y - overall)[:, None]) / rows
+            if self._sample.groups is not None:
+                influence = sums_by(self._sample.groups, influence)
+            yield np.where(is_open, overall + shifts, np.nan), (influence**2).sum(axis=0)
 
     def of_pair(self, first: str, second: str) -> pd.DataFrame:
         """The first outcome's mean in each cell of the two, as observed."""
@@ -85,23 +105,19 @@ class Effects:
             parts_of(self._columns[name], self._values(name), 4) for name in (first, second)
         )
         outcome, y = next(iter(self.outcomes.items()))
-        sums = pd.DataFrame({"rows": self._weights, "y": self._weights * y})
-        sums = sums.groupby([rows, columns]).sum()
-        cells = pd.DataFrame(
-            {"rows": self._in_table(sums["rows"]), "mean": sums["y"] / sums["rows"]}
-        )
+        cells = pd.Series(y).groupby([rows, columns]).agg(rows="size", mean="mean")
         cells = cells.reindex(pd.MultiIndex.from_product([range(len(down)), range(len(across))]))
         found = {"column": first, "values": np.repeat(down, len(across)), "outcome": outcome}
         found |= {"view": OBSERVED, "partner": second, "partner_values": across * len(down)}
         return cells.fillna({"rows": 0}).reset_index(drop=True).assign(**found)
 
     def direction(self, name: str, is_given_others: bool, has_partner: bool) -> str:
-        column, target = self._columns[name], self.data.target
+        column, target = self._columns[name], self.table.dataset.target
         y = target.values if target.kind == "grades" else next(iter(self.outcomes.values()))
         if column.kind == "categorical" or (target.kind == "classes" and target.classes > 2):
             return "by level"
-        projection = self._given(self._others(name) if is_given_others else self.data.adjusted)
-        values = self._values(name)
+        projection = self._given(self._others(name) if is_given_others else self._sample.adjusted)
+        values, y = self._values(name)[self._rows], y[self._rows]
         own = make_basis(values, column.kind).tested
         shapes = projection.residuals(own)
         left = projection.weighted(projection.residuals(y[:, None]))[:, 0]
@@ -120,12 +136,8 @@ class Effects:
         rises = np.cov(own[present, 0], dense(values[present]))[0, 1] > 0
         return "up" if (trend > 0) == rises else "down"
 
-    def _in_table(self, counts: Any) -> Any:
-        """The rows of the table that a sample's stand for."""
-        return (counts * self.table.dataset.rows / self.data.rows).round().astype(int)
-
     def _values(self, name: str) -> np.ndarray:
-        return self.data.values[self._at[name]]
+        return self.table.dataset.values[self._at[name]]
 
     def _others(self, name: str) -> tuple[str, ...]:
         return tuple(other for other in self._controls if other != name)
@@ -133,5 +145,5 @@ class Effects:
     def _given(self, names: tuple[str, ...]) -> Projection:
         bases = [self._controls[name] for name in names]
         absorbed = [basis.codes for basis in bases if basis.codes is not None]
-        base = Projection.of(self.data.rows, *absorbed, weights=self.data.target.weights)
+        base = Projection.of(self._sample.rows, *absorbed, weights=self._sample.target.weights)
         return base.extended(*(basis.control for basis in bases))

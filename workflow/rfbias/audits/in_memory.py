@@ -13,7 +13,7 @@ from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.outline import exact_sets
 from rfbias.audits.run import run_stages
 from rfbias.spelling import in_python
-from rfbias.tables.containers import split_survival
+from rfbias.tables.events import split_survival
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import table_from_frame
 from rfbias.tables.reading.limits import MIN_ROWS

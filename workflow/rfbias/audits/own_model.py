@@ -14,6 +14,7 @@ from rfbias.audits.feature_sources import feature_sources, moved
 from rfbias.errors import InputError
 from rfbias.streams import stream
 from rfbias.tables.containers import array_names, as_frame
+from rfbias.tables.reading.names import find_column
 from rfbias.tables.table import Table
 
 MOST_REFITS = 10
@@ -22,11 +23,18 @@ BUILT_IN, PERMUTED = "feature_importances_", "permutation importance"
 Form = Callable[[pd.DataFrame], Any]
 
 
-def judge_model(model: Any, X: Any, y: Any, table: Table, seed: int) -> tuple[str, pd.DataFrame]:
+def judge_model(
+    model: Any, X: Any, y: Any, table: Table, drop: list[str], seed: int
+) -> tuple[str, pd.DataFrame]:
     """The kind of importance, and a row for each column of X. Only clones are fitted."""
     y = np.asarray(y)
     rows = table.rows if y.dtype.names else table.rows[~pd.isna(y.ravel()[table.rows])]
     frame, y, errors = as_frame(X).iloc[rows], y.ravel()[rows], []
+    names = [column.name for column in table.columns[: frame.shape[1]]]
+    for at in (find_column(name, names, "drop=") for name in drop):
+        # Made constant and not removed, as a pipeline may ask for it by name or position.
+        first = np.full(len(frame), frame.iloc[:, at].notna().argmax())
+        frame = moved(frame, np.array([at]), first)
     for form in _forms(X):
         try:
             measure, found = _judged(model, frame, y, form, seed)
@@ -35,11 +43,10 @@ def judge_model(model: Any, X: Any, y: Any, table: Table, seed: int) -> tuple[st
         except Exception as error:  # each library has errors of its own
             errors.append(error)
         else:
-            return measure, found.set_axis([c.name for c in table.columns[: len(found)]])
-    first = errors[0]
+            return measure, found.set_axis(names)
     raise InputError(
-        f"The model could not be fitted to X and y: {type(first).__name__}: {first}"
-    ) from first
+        f"The model could not be fitted to X and y: {type(errors[0]).__name__}: {errors[0]}"
+    ) from errors[0]
 
 
 def _forms(X: Any) -> Iterator[Form]:

@@ -69,7 +69,7 @@ def area_under_curve(
 def concordance(target: Target, risk: np.ndarray, units: np.ndarray) -> Estimate:
     """Harrell's: of the pairs whose order is known, the share with the higher risk first."""
     whole = Dataset(("risk",), ("numeric",), risk[None], target, units)
-    sample = stratified_sample(whole, MOST_COMPARED_ROWS)
+    sample = stratified_sample(whole, MOST_COMPARED_ROWS, by_target_alone=True)
     assert sample.target.times is not None and sample.groups is not None
     (times, seen), risk, weights = sample.target.times, sample.values[0], sample.target.weights
     events, weights = seen > 0, np.ones(sample.rows) if weights is None else weights

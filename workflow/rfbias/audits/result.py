@@ -21,14 +21,11 @@ from rfbias.spelling import as_arguments, errors_in_python, in_python
 from rfbias.storage.keys import load
 from rfbias.storage.versions import versions
 from rfbias.tables.options import ReadingOptions
-from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.table import Table
 from rfbias.validation import validate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_MOST_DESCRIBED_ROWS = 50_000
 
 
 @dataclass(frozen=True, repr=False)
@@ -139,8 +136,7 @@ def conclude(
     model = pd.DataFrame(found, names).reindex(columns=["in_model", "partner", "score"])
     enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
     partners = {name: names[int(at)] for name, at in model["partner"].dropna().items()}
-    described = replace(table.dataset, groups=inquiry.dataset.groups, time=None)
-    effects = Effects(table, stratified_sample(described, _MOST_DESCRIBED_ROWS), enough)
+    effects = Effects(table, inquiry.dataset.groups, enough)
     mattering = variables.index[variables["verdict"] == MATTERS].tolist()
     adding = set(variables.index[variables["adds_verdict"] == ADDS])
 

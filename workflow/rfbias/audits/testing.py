@@ -1,7 +1,6 @@
 """The audit's tests. Where rows seem dependent, each is run with and without allowing for it."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
@@ -35,11 +34,6 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
     chosen = [first for first in sets if first in inquiry.span]
 
     def permuted(dataset: Dataset) -> Found:
-        if (target := dataset.target).kind == "times" and target.weights is not None:
-            # Only so do the scores still centre on 0 along a column that drives the censoring.
-            dataset = replace(
-                dataset, target=replace(target, values=target.values * target.weights)
-            )
         p_values, columns = np.full(inquiry.variables, np.nan), make_columns(dataset, "factor")
         trial = Trial(
             in_groups(dataset), columns, trees, most_refits, inquiry.seed, inquiry.threads
@@ -48,14 +42,17 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
             p_values[chosen] = load(test).p_values(trial, [sets[first] for first in chosen])
         return {"p_of_leader": p_values}
 
-    return {name: values[inquiry.span] for name, values in _both_ways(inquiry, permuted).items()}
+    found = _both_ways(inquiry, permuted, ignores_weights=True)
+    return {name: values[inquiry.span] for name, values in found.items()}
 
 
-def _both_ways(inquiry: Inquiry, test: Callable[[Dataset], Found]) -> Found:
+def _both_ways(
+    inquiry: Inquiry, test: Callable[[Dataset], Found], ignores_weights: bool = False
+) -> Found:
     most = most_tested_rows(inquiry.variables)
-    found = plain = test(stratified_sample(inquiry.as_given, most))
+    found = plain = test(stratified_sample(inquiry.as_given, most, ignores_weights))
     if dependence := inquiry.dependence:
-        allowed = test(stratified_sample(dependence.tested, most))
+        allowed = test(stratified_sample(dependence.tested, most, ignores_weights))
         found = {name: np.where(dependence.affected, allowed[name], plain[name]) for name in plain}
         if "related_p" in plain:
             # A series has few stretches to count, too few to show even overwhelming evidence.

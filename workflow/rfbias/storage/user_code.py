@@ -2,6 +2,7 @@
 
 import ast
 import glob
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -14,6 +15,8 @@ from rfbias.storage.keys import digest, file_digest, version
 
 _distributions = cache(metadata.packages_distributions)
 _LONGEST_FILE_NAME = 200
+_SCRIPTS = {".r", ".py", ".jl", ".sh"}
+_OURS = ("results", ".snakemake")
 
 
 def look_in_working_folder() -> None:
@@ -46,9 +49,10 @@ def fingerprint(reference: str, declared: Sequence[str] = ()) -> tuple[str, tupl
         libraries |= set(providers(name))
         files = _files_of(name) if name == first or not providers(name) else []
         for path in files:
-            nodes = list(ast.walk(_parsed(path)))
-            sources += map(file_digest, [path, *_named_files(path, nodes)])
-            waiting += _imports(nodes)
+            # Only scripts: it takes a run to tell a file that the method reads from its log.
+            scripts = [each for each in named_files(path) if each.suffix.lower() in _SCRIPTS]
+            sources += map(file_digest, [path, *scripts])
+            waiting += _imports(ast.walk(_parsed(path)))
     installed = tuple(sorted(libraries))
     data = {
         str(path): file_digest(path) for entry in declared for path in _declared(entry, reference)
@@ -62,7 +66,12 @@ def _declared(entry: str, reference: str) -> list[Path]:
     found = [each for match in matches for each in (match, *match.rglob("*")) if each.is_file()]
     if not found:
         raise InputError(f"For the method {reference}, files has {entry!r}, which matches no file.")
-    return [each for each in found if "__pycache__" not in each.parts]
+    ours = [Path(name).absolute() for name in _OURS if not path.is_relative_to(name)]
+    return [
+        each
+        for each in found
+        if "__pycache__" not in each.parts and not any(map(each.absolute().is_relative_to, ours))
+    ]
 
 
 def _files_of(name: str) -> list[Path]:
@@ -82,7 +91,7 @@ def _parsed(path: Path) -> ast.Module:
         ) from None
 
 
-def _imports(nodes: list[ast.AST]) -> Iterator[str]:
+def _imports(nodes: Iterator[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Import):
             yield from (alias.name.partition(".")[0] for alias in node.names)
@@ -90,9 +99,11 @@ def _imports(nodes: list[ast.AST]) -> Iterator[str]:
             yield node.module.partition(".")[0]
 
 
-def _named_files(module: Path, nodes: list[ast.AST]) -> list[Path]:
+def named_files(module: Path) -> list[Path]:
+    """Those whose names stand in a module's source, beside it or in the working folder."""
+    nodes = ast.walk(_parsed(module))
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     names = [text for text in texts if len(text.encode()) < _LONGEST_FILE_NAME]
-    # Only scripts: a file that the method writes, such as a log, would refit it for ever.
-    scripts = [name for name in names if name.lower().endswith((".r", ".py", ".jl", ".sh"))]
-    return sorted(filter(Path.is_file, (module.parent / name for name in scripts)))
+    return sorted(
+        filter(os.path.isfile, {at / name for name in names for at in (module.parent, Path.cwd())})
+    )

@@ -19,7 +19,7 @@ from typing import Any
 
 from rfbias.storage.files import write
 from rfbias.storage.keys import PACKAGE, digest, file_digest, version
-from rfbias.storage.user_code import providers
+from rfbias.storage.user_code import named_files, providers
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 _SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/run", "/sys", "/usr", sys.prefix, sys.base_prefix)
@@ -33,9 +33,9 @@ class Watch:
 
     def __init__(self) -> None:
         self._read: dict[str, str | None] = {}
-        self._written: set[str] = set()
+        self._maybe_output: set[str] = set()
         self._modules: set[str] = set()
-        self._since = 0.0
+        self._started = self._since = time.time()
 
     @contextmanager
     def on(self) -> Iterator[None]:
@@ -48,26 +48,31 @@ class Watch:
             _active.remove(self)
             self._modules |= {name.partition(".")[0] for name in sys.modules.keys() - loaded}
 
-    def note(self, name: str, is_writing: bool) -> None:
+    def note(self, name: str, may_write: bool) -> None:
         if name.endswith(".pyc"):
             with suppress(ValueError):
                 name = source_from_cache(name)
         # Relative, so that a copy of the whole project watches its own files.
         name = os.path.relpath(name)
-        if is_writing:
-            self._written.add(name)
-        elif name not in self._read and _is_users(path := Path(name)):
+        if may_write:
+            self._maybe_output.add(name)
+        if name not in self._read and _is_users(path := Path(name)):
             self._read[name] = None  # hashing opens it too
             # What has changed since the call began is the output of a program that it ran.
             if not self._since <= path.stat().st_mtime <= time.time():
                 self._read[name] = _checksum(name)
+            # A compiled library, such as pyarrow, opens files unheard.
+            for named in named_files(path) if path.suffix == ".py" else []:
+                if named.suffix != ".log" and os.path.relpath(named) not in self._read:
+                    self.note(str(named), may_write=True)
 
     def record(self, cell: Path) -> None:
         """What the method writes, such as a log, would refit it for ever, and is left out."""
         files = {
             name: checksum
             for name, checksum in self._read.items()
-            if checksum and name not in self._written and Path(name).exists()
+            if checksum and Path(name).exists()
+            if name not in self._maybe_output or Path(name).stat().st_mtime < self._started
         }
         libraries = {name: version(name) for module in self._modules for name in providers(module)}
         used = {"files": files, "libraries": libraries}

@@ -110,13 +110,3 @@ def _check_indexes(index: pd.Index, name: str, other: pd.Index, other_name: str)
             f"{name} {fault}. Match rows by index with {other_name}.align({name}, join='inner', "
             f"axis=0), or pass {name}.to_numpy() to match them by position."
         )
-
-
-def split_survival(y: Any, event: Any) -> tuple[Any, Any]:
-    """scikit-survival holds the events and the times as the two fields of y."""
-    fields = getattr(getattr(y, "dtype", None), "names", None)
-    if not fields:
-        return y, event
-    if event is not None or len(fields) != 2 or y.dtype[0].kind != "b":
-        raise InputError("A y with fields must hold a boolean event and a time, with no event=.")
-    return y[fields[1]], y[fields[0]]

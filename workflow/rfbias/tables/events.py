@@ -19,11 +19,14 @@ _EVENT_WORDS = re.compile(
     r"events?|dead|died|deaths?|deceased|mortality|fail(ed|ure)?|relapsed?|recur(red|rence)?"
     r"|progress(ed|ion)|churn(ed)?|default(ed)?|arrest(ed)?|readmitted|observed"
 )
-_OPPOSITE_WORDS = re.compile(
-    r"no[nt]?|never|without|lack|absen.*|avoid.*|prevent.*|escaped?|.*free|cens.*|cnsr|surviv.*"
-    r"|alive|living|lived|active|retained|still|remain.*|lost"
+_NEUTRAL_WORDS = (
+    r"is|has|had|was|any|all|cause|or|in|up|flag|ind(icator)?|occurred|hosp(ital)?|cv|cardiac"
+    r"|cancer|d|days?|y|yr|years?"
 )
-"""With one of these in its name, 1 may well mean that there was no event."""
+"""Any other word in a name might turn its meaning round, as in event_free or death_neg."""
+_OUTCOME_WORDS = {"status", "state", "outcome"}
+_OPPOSITE_FIELD = re.compile(r"censored|cnsr|alive|living|survived|active|.*free")
+"""Not "cens" or "censor", which scikit-survival's own tables use for the event."""
 ENDPOINTS = r"os|[dempr]fs|dmfs|dss|css|fu|follow(up)?"
 _STATUS_WORDS = re.compile(rf"({ENDPOINTS}|f)?stat(us)?|delta")
 _YES, _NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
@@ -92,10 +95,14 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
-def is_named_status(words: list[str]) -> bool:
+def is_named_status(name: str) -> bool:
     """Bare, or of an endpoint. A vital_status or an account_status of 1 can mean either."""
-    rest = [word for word in words if not re.fullmatch(f"{ENDPOINTS}|up", word)]
-    return len(rest) == 1 and bool(_STATUS_WORDS.fullmatch(rest[0]))
+    words = _telling_words(name)
+    return len(words) == 1 and bool(_STATUS_WORDS.fullmatch(words[0]))
+
+
+def _telling_words(name: str) -> list[str]:
+    return [w for w in words_of(name) if not re.fullmatch(f"{ENDPOINTS}|{_NEUTRAL_WORDS}", w)]
 
 
 def evident_events(labels: list[str], name: str, is_array: bool = False) -> list[bool]:
@@ -106,10 +113,29 @@ def evident_events(labels: list[str], name: str, is_array: bool = False) -> list
     words = words_of(name)
     if words == ["cnsr"] and not is_array and all(map(str.isdecimal, labels)):
         return [label == "0" for label in labels]  # CDISC's ADTTE: any other value is censored
-    if any(map(_OPPOSITE_WORDS.fullmatch, words)):
-        return []
-    if labels == ["1", "2"] and (is_named_status(words) or words == ["event"]):
+    if labels == ["1", "2"] and (is_named_status(name) or words == ["event"]):
         return [False, True]  # as in R's survival package
-    is_condition = is_array and set(labels) <= {"true", "false"}
-    is_settled = is_condition or is_named_status(words) or any(map(_EVENT_WORDS.fullmatch, words))
-    return [label in _YES for label in labels] if is_settled and set(labels) <= _YES | _NO else []
+    telling = _telling_words(name)
+    is_named = bool(telling) and all(
+        _EVENT_WORDS.fullmatch(word) or _STATUS_WORDS.fullmatch(word) for word in telling
+    )
+    # Such as table["vital_status"] == "Dead".
+    is_condition = is_array and set(labels) <= {"true", "false"} and _OUTCOME_WORDS & set(words)
+    if (is_named or is_condition) and set(labels) <= _YES | _NO:
+        return [label in _YES for label in labels]
+    return []
+
+
+def split_survival(y: Any, event: Any) -> tuple[Any, Any]:
+    """scikit-survival holds the events and the times as the two fields of y."""
+    fields = getattr(getattr(y, "dtype", None), "names", None)
+    if not fields:
+        return y, event
+    if event is not None or len(fields) != 2 or y.dtype[0].kind != "b":
+        raise InputError("A y with fields must hold a boolean event and a time, with no event=.")
+    if any(map(_OPPOSITE_FIELD.fullmatch, words_of(fields[0]))):
+        raise InputError(
+            f"y's first field must be true where the event was seen, and its name, {fields[0]!r}, "
+            "suggests the opposite. Turn it round if need be, and name it 'event'."
+        )
+    return y[fields[1]], y[fields[0]]

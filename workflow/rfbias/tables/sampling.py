@@ -1,7 +1,7 @@
 """A sample that stands for a table too large to test whole.
 
-It is stratified by the target, so that rare outcomes stay in it, and each row is weighted by the
-inverse of its sampling fraction (Horvitz and Thompson 1952), so that sizes stay the table's.
+It is stratified, so that what is rare stays in it, and each row is weighted by the inverse of its
+sampling fraction (Horvitz and Thompson 1952), so that sizes stay the table's.
 """
 
 from dataclasses import replace
@@ -14,9 +14,12 @@ from rfbias.tables.ranks import dense
 from rfbias.tables.series import Series
 from rfbias.tables.target import Target
 
-STRETCH_ROWS = 100
+SHORTEST_STRETCH, LONGEST_STRETCH = 10, 100
 _RESERVED_SHARE = 0.5
 """Of the sample. Every stratum may claim an equal part of it, however rare it is."""
+_CERTAIN_SHARE = 0.1
+"""Of the sample, for the rows that have a column's rare value."""
+_RARE_IN_SAMPLE, _MOST_LEVELS = 100, 64
 
 
 def simple_sample(dataset: Dataset, most: int) -> Dataset:
@@ -26,29 +29,37 @@ def simple_sample(dataset: Dataset, most: int) -> Dataset:
     return dataset.take(np.flatnonzero(_lottery(dataset.rows) < most))
 
 
-def stratified_sample(dataset: Dataset, most: int) -> Dataset:
-    """A series is drawn in stretches, as each row is judged given the ones before it."""
+def stratified_sample(dataset: Dataset, most: int, by_target_alone: bool = False) -> Dataset:
+    return draw(dataset, most, by_target_alone)[1]
+
+
+def draw(dataset: Dataset, most: int, by_target_alone: bool = False) -> tuple[np.ndarray, Dataset]:
+    """The rows' positions, and the sample. A test that ignores weights needs `by_target_alone`."""
+    place = np.arange(dataset.rows)
     if dataset.rows <= most:
-        return dataset
-    strata, stretches, place = _strata(dataset.target), None, np.arange(dataset.rows)
-    lottery = _lottery(dataset.rows)
+        return place, dataset
+    strata, lottery = _strata(dataset.target, most), _lottery(dataset.rows)
+    stretches, is_certain = None, np.zeros(dataset.rows, bool)
     if dataset.time is not None:
         series = Series.of(dataset.time, dataset.groups)
-        stretches, place = series.blocks(STRETCH_ROWS), np.argsort(series.order)
-        # A stretch belongs to the rarest stratum that any of its rows does.
-        rarity = np.argsort(np.argsort(-np.bincount(strata), kind="stable"))[strata]
-        rarest = np.zeros(stretches.max() + 1, np.intp)
-        np.maximum.at(rarest, stretches, rarity)
-        strata, lottery = dense(rarest[stretches]), lottery[stretches]
+        stretches, strata = _stretches(series, strata, most)
+        place, lottery = np.argsort(series.order), lottery[stretches]
+    elif not by_target_alone:
+        is_certain = _have_rare_values(dataset, most)
 
-    sizes = np.bincount(strata)
-    wanted, is_proportional = _allocation(sizes, most)
-    order = np.lexsort((place, lottery, strata))
-    within_stratum = np.argsort(order) - (sizes.cumsum() - sizes)[strata]
+    strata = dense(np.where(is_certain, np.inf, strata))
+    sizes, certain = np.bincount(strata), int(is_certain.sum())
+    wanted, is_proportional = _allocation(sizes[:-1] if certain else sizes, most - certain)
+    wanted = np.append(wanted, certain)[: len(sizes)]
+    within_stratum = np.argsort(np.lexsort((place, lottery, strata)))
+    within_stratum -= (sizes.cumsum() - sizes)[strata]
     rows = np.flatnonzero(within_stratum < wanted[strata])
-    sample, weights = dataset.take(rows), (sizes / wanted)[strata[rows]]
-    target = replace(sample.target, weights=None if is_proportional else weights / weights.mean())
-    return replace(sample, target=target, stretches=None if stretches is None else stretches[rows])
+    sample = replace(dataset.take(rows), stretches=None if stretches is None else stretches[rows])
+    if is_proportional and not certain:
+        return rows, sample
+    weights = (sizes / wanted)[strata[rows]] * len(rows) / dataset.rows
+    target = replace(sample.target, weights=weights, is_certain=is_certain[rows])
+    return rows, replace(sample, target=target)
 
 
 def _lottery(count: int) -> np.ndarray:
@@ -56,14 +67,47 @@ def _lottery(count: int) -> np.ndarray:
     return stream(0, "rows").permutation(count)
 
 
-def _strata(target: Target) -> np.ndarray:
-    """Classes; events and the censored; or the value that most rows have, such as 0, and others."""
+def _strata(target: Target, most: int) -> np.ndarray:
+    """Classes; events and the censored; or the few numbers that hold most of the variance."""
     if target.has_classes:
         return dense(target.values)
     if target.times is not None:
         return dense(target.times[1])
-    is_usual = target.values == np.median(target.values)
-    return dense(is_usual & (is_usual.mean() > 0.5))
+    squares = (target.values - np.median(target.values)) ** 2
+    is_far = squares > np.quantile(squares, 1 - _RESERVED_SHARE / 2 * most / len(squares))
+    return dense(is_far & (squares[is_far].sum() > squares.sum() / 2))
+
+
+def _stretches(series: Series, strata: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, its stretch, and the stratum of that stretch's rarest row.
+
+    A series is drawn in stretches, as each row is judged given the ones before it. They are
+    shortened to make room for the rows of a rare stratum.
+    """
+    sizes = np.bincount(strata)
+    length = _RESERVED_SHARE * most / len(sizes) / sizes.min()
+    is_rare = sizes.min() / len(strata) < _RESERVED_SHARE / len(sizes)
+    length = np.clip(length, SHORTEST_STRETCH, LONGEST_STRETCH) if is_rare else LONGEST_STRETCH
+    stretches = series.blocks(int(length))
+    rarest = np.zeros(stretches.max() + 1, np.intp)
+    np.maximum.at(rarest, stretches, np.argsort(np.argsort(-sizes, kind="stable"))[strata])
+    return stretches, rarest[stretches]
+
+
+def _have_rare_values(dataset: Dataset, most: int) -> np.ndarray:
+    """Rows with a factor's rare level, or without a number's usual value. The rarest come first."""
+    rarity = np.full(dataset.rows, dataset.rows)
+    for values, kind in zip(dataset.values, dataset.kinds, strict=True):
+        if kind != "numeric" and not (values >= _MOST_LEVELS).any():
+            codes = np.nan_to_num(values, nan=_MOST_LEVELS).astype(np.intp)
+        else:
+            filled = np.nan_to_num(values, nan=np.inf)
+            codes = (filled == np.median(filled)).astype(np.intp)
+            if codes.mean() < 0.5:
+                continue
+        rarity = np.minimum(rarity, np.bincount(codes)[codes])
+    room = int(_CERTAIN_SHARE * most)
+    return rarity < min(_RARE_IN_SAMPLE * dataset.rows / most, np.partition(rarity, room)[room])
 
 
 def _allocation(sizes: np.ndarray, total: int) -> tuple[np.ndarray, bool]:

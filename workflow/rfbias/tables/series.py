@@ -31,9 +31,14 @@ class Series:
         return cls(order, np.arange(len(order)) - groups[order].searchsorted(groups[order]))
 
     def lagged(self, columns: np.ndarray, steps: int) -> np.ndarray:
-        """Each row's values so many steps earlier. A series starts with its first row."""
+        """Each row's values so many steps earlier, as far as its series goes back.
+
+        The first row takes the second's, since its own would explain it away.
+        """
+        is_first = (self.place == 0) & (np.roll(self.place, -1) == 1)
         earlier = np.empty_like(self.order)
-        earlier[self.order] = self.order[np.arange(len(earlier)) - np.minimum(self.place, steps)]
+        at = np.arange(len(earlier)) - np.minimum(self.place, steps) + is_first
+        earlier[self.order] = self.order[at]
         return columns[earlier]
 
     def past(self, columns: np.ndarray) -> list[np.ndarray]:

@@ -25,6 +25,8 @@ class Target:
     """For censored times: a row of times, and one of 1 where the event was seen."""
     weights: Floats | None = None
     """In a sample, how much of the table each row stands for. Their mean is 1."""
+    is_certain: NDArray[np.bool_] | None = None
+    """With weights: the rows that would be in the sample whatever their target."""
 
     @classmethod
     def of(cls, values: Floats, classes: int = 0, in_order: bool = False) -> "Target":
@@ -47,8 +49,10 @@ class Target:
 
     def take(self, rows: np.ndarray) -> "Target":
         times = None if self.times is None else self.times[:, rows]
-        weights = None if self.weights is None else self.weights[rows]
-        return replace(self, values=self.values[rows], times=times, weights=weights)
+        weights, is_certain = (
+            None if x is None else x[rows] for x in (self.weights, self.is_certain)
+        )
+        return Target(self.kind, self.values[rows], self.classes, times, weights, is_certain)
 
     def near_unit_scale(self) -> "Target":
         """Numbers divided by a power of two, which changes no digit."""

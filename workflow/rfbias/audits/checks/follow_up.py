@@ -21,18 +21,18 @@ _MAYBE_STATUS = re.compile(
 _SPAN = rf"{ENDPOINTS}|surv(ival)?"
 _TIME_WORD = re.compile(
     rf"({_SPAN}|[dfprs]|obs|event)?(time|days|weeks|months|years|yrs)|{_SPAN}"
-    r"|duration|tenure|lenfol|aval|tte"
+    r"|duration|lifetime|tenure|lenfol|aval|tte"
 )
 """Not "month" or "day", which may be the calendar's."""
 _LINKING_WORD = re.compile(
     r"to|of|in|up|last|total|overall|length|free|disease|obs(erved)?|event|death|relapse"
-    r"|recurrence|progression|failure|churn"
+    r"|recurrence|progression|failure|churn|until|since|from|on|study|diagnosis|survived"
 )
 _END_WORD = re.compile(
     r"event|dead|died|death|deceased|relapsed?|recurrence|progression|fail(ed|ure)?|churn(ed)?"
     r"|cens(or(ed|ing)?)?|cnsr|alive|vital"
 )
-_MOST_STATUSES = 3
+_MOST_STATUSES, _MOST_ENDINGS = 3, 6
 _WHY = "what shortens the follow-up would seem to matter"
 
 
@@ -44,7 +44,7 @@ def refuse_unsettled_follow_up(table: Table, task: str) -> None:
     if not (task == "auto" and is_named_time and _is_time(table)):
         return
     for column, values in table.used():
-        if 2 <= column.levels <= _MOST_STATUSES and _is_plainly_a_status(column, values):
+        if 2 <= column.levels <= _MOST_ENDINGS and _is_plainly_a_status(column, values):
             raise InputError(
                 f"The target {name!r} looks like a follow-up time, and {column.name!r} like its "
                 f"status. Taken as plain numbers, {_WHY}. Give --event {column.name!r} if the "
@@ -88,6 +88,8 @@ def _is_plainly_a_status(column: Column, values: np.ndarray) -> bool:
     """By its name, with codes or flags for values; or by values such as dead and alive."""
     levels = Variable(column.kind, values, column.labels).as_levels()
     labels, words = [label.casefold() for label in levels.labels], words_of(column.name)
-    is_coded = set(labels) <= set("0123") or bool(evident_events(labels, "event"))
-    is_named = is_named_status(words) or any(map(_END_WORD.fullmatch, words))
-    return (is_named and is_coded) or bool(evident_events(labels, ""))
+    is_coded = (len(labels) <= _MOST_STATUSES and set(labels) <= set("0123")) or bool(
+        evident_events(labels, "event")
+    )
+    is_named = is_named_status(column.name) or any(map(_END_WORD.fullmatch, words))
+    return (is_named and is_coded) or "censored" in labels or bool(evident_events(labels, ""))

@@ -82,7 +82,7 @@ def _tests(audit: Audit) -> list[str]:
         "that model's terms and the predictors it depends on (Belloni et al. 2014).",
         TESTS[options.test].procedure.format(refits=most_refits(options, len(data.names))),
         f"Both questions were asked given {', '.join(data.adjusted)}." * bool(data.adjusted),
-        "The rows tested were a sample stratified by the outcome, each weighted by the inverse of "
+        "The rows tested were a stratified sample, each weighted by the inverse of "
         "its sampling fraction." * is_sampled,
         "Predictors that overlap or stand in for one another were also tested as sets. The false "
         f"discovery rate was held at {percent(options.fdr)} (Benjamini and Hochberg 1995).",

@@ -34,6 +34,8 @@ class Residuals:
     """Codes of the rows that may depend on each other."""
     trusts_variances: bool = False
     """Whether those hold under the null: for classes, or for a variable unrelated to anything."""
+    is_certain: np.ndarray | None = None
+    """In a weighted sample, the rows whose weight does not depend on their residual."""
 
     @cached_property
     def weighted(self) -> np.ndarray:
@@ -64,6 +66,13 @@ class Residuals:
     @cached_property
     def expected(self) -> np.ndarray:
         variances = self.projection.weighted(self.variances)
+        if self.is_certain is not None and self.is_certain.any():
+            # A weighted square has the weight twice. The second is known only for certain rows.
+            usual = (self.weighted**2).sum(axis=0) / np.maximum(
+                (self.weighted * self.values).sum(axis=0), 1e-300
+            )
+            twice = self.projection.weighted(variances)
+            variances = np.where(self.is_certain[:, None], twice, variances * usual)
         predicted = (self._kept * variances).sum(axis=0)
         return variances * (self.weighted**2).sum(axis=0) / np.maximum(predicted, 1e-300)
 

@@ -66,7 +66,8 @@ class TargetModel:
         layout = self.layout
         target = layout.target
         trusted = target.has_classes and layout.units is None and target.weights is None
-        return Residuals(projection.residuals(values), variances, projection, layout.units, trusted)
+        values = projection.residuals(values)
+        return Residuals(values, variances, projection, layout.units, trusted, target.is_certain)
 
 
 class Search:

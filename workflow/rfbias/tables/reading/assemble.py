@@ -12,7 +12,7 @@ from rfbias.tables.events import events_of
 from rfbias.tables.frames import Variable
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.limits import MIN_ROWS, is_identifier
-from rfbias.tables.reading.missing import options_by_column
+from rfbias.tables.reading.missing import options_by_column, without_unknown
 from rfbias.tables.reading.missing_codes import without_codes
 from rfbias.tables.reading.names import find_column, fold
 from rfbias.tables.reading.outcome import as_target, read_outcome
@@ -59,7 +59,11 @@ def assemble(
     _check_rows(len(with_target), fewest_rows, f"the target {target_name!r} has")
 
     # A gap holds nothing fixed, so those rows would let the confounding back in.
-    adjusters = {p: predictor(p, with_target) for p, role in roles.items() if role == "adjust"}
+    adjusters = {
+        p: without_unknown(predictor(p, with_target), own_options[p])
+        for p, role in roles.items()
+        if role == "adjust"
+    }
     gaps = {names[p]: np.isnan(each.values) for p, each in adjusters.items()}
     is_complete = ~np.any([np.zeros(len(with_target), bool), *gaps.values()], axis=0)
     rows, with_gaps = with_target[is_complete], [name for name in gaps if gaps[name].any()]

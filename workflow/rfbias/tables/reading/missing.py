@@ -1,11 +1,13 @@
 """Which values mean missing."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from rfbias.errors import InputError
+from rfbias.tables.frames import Variable
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.names import as_position, find_column, fold
 from rfbias.tables.reading.texts import Cells, Mask, is_among, matches
@@ -58,6 +60,19 @@ def na_is_a_code(cells: Cells) -> bool:
     """Beside EU and AS, or DE and ZA, NA is North America or Namibia."""
     others = cells.texts.filter(~is_among(cells.texts, _MISSING_ANYWHERE))
     return bool(matches(others, "[A-Z]{2,5}").all() and matches(others, "[A-Z]{2}").sum() > 1)
+
+
+def without_unknown(variable: Variable, options: ReadingOptions) -> Variable:
+    """With levels such as "Unknown" as missing: they mix all the others. "None" is an answer."""
+    if variable.kind == "numeric":
+        return variable
+    levels = Cells.of("", pa.array(variable.labels, pa.string()), str)
+    real = [*options.not_missing, *(["NA"] if na_is_a_code(levels) else [])]
+    is_unknown = is_among(levels.texts, [*_MISSING_ANYWHERE, "unknown", "missing"])
+    unknown = np.flatnonzero((is_unknown & ~is_among(levels.texts, real))[levels.codes])
+    return replace(
+        variable, values=np.where(np.isin(variable.values, unknown), np.nan, variable.values)
+    )
 
 
 def as_numbers(values: list[str]) -> list[float]:
