@@ -171,6 +171,15 @@ def test_a_file_that_compiled_code_reads_or_that_is_opened_for_update_is_watched
     assert not plan_of(config).tables.is_done
 
 
+def test_a_file_that_is_edited_while_a_job_reads_it_stops_that_job():
+    write(
+        "open('weight.txt').read(); __import__('os').system('echo >> weight.txt'); return [0] * 4"
+    )
+    Path("weight.txt").write_text("1")
+    with pytest.raises(InputError, match=r"weight\.txt changed during this run"):
+        tabulate(MINE)
+
+
 def test_a_file_that_changes_between_two_jobs_stops_the_second():
     write("return [float(open('weight.txt').read())] * 4")
     Path("weight.txt").write_text("1")

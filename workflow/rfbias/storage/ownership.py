@@ -64,9 +64,8 @@ class Ledger:
                 keys = ("file", "target", "sheet", "sha256") if "sha256" in given else ()
                 owner = Owner(*(given[key] for key in keys))
             for name in listing.read_text().splitlines() if listing.exists() else []:
-                if (folder / name).resolve().is_relative_to(folder.resolve()):
-                    known = {"bytes": sizes[name]} if name in sizes else {}
-                    files[name] = {"step": step, "fingerprints": [known]}
+                known = {"bytes": sizes[name]} if name in sizes else {}
+                files[name] = {"step": step, "fingerprints": [known]}
         return cls(folder, owner, files)
 
     def is_ours(self, name: str) -> bool:

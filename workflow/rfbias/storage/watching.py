@@ -33,7 +33,8 @@ class Watch:
 
     def __init__(self) -> None:
         self._read: dict[str, str | None] = {}
-        self._maybe_output: set[str] = set()
+        self._written: set[str] = set()
+        self._only_named: set[str] = set()
         self._modules: set[str] = set()
         self._started = self._since = time.time()
 
@@ -55,24 +56,31 @@ class Watch:
         # Relative, so that a copy of the whole project watches its own files.
         name = os.path.relpath(name)
         if may_write:
-            self._maybe_output.add(name)
-        if name not in self._read and _is_users(path := Path(name)):
-            self._read[name] = None  # hashing opens it too
-            # What has changed since the call began is the output of a program that it ran.
-            if not self._since <= path.stat().st_mtime <= time.time():
-                self._read[name] = _checksum(name)
-            # A compiled library, such as pyarrow, opens files unheard.
-            for named in named_files(path) if path.suffix == ".py" else []:
-                if named.suffix != ".log" and os.path.relpath(named) not in self._read:
-                    self.note(str(named), may_write=True)
+            self._written.add(name)
+        if not _is_users(path := Path(name)):
+            return
+        # What has changed since the call began is the output of a program that it ran.
+        is_fresh = self._since <= path.stat().st_mtime <= time.time()
+        if not is_fresh:
+            self._only_named.discard(name)
+        if name in self._read:
+            return
+        self._read[name] = None  # hashing opens it too
+        self._read[name] = None if is_fresh else _checksum(name)
+        # A compiled library, such as pyarrow, opens files unheard.
+        for named in map(os.path.relpath, named_files(path) if path.suffix == ".py" else []):
+            if not named.endswith(".log") and named not in self._read:
+                self.note(named, may_write=False)
+                self._only_named.add(named)
 
     def record(self, cell: Path) -> None:
         """What the method writes, such as a log, would refit it for ever, and is left out."""
+        maybe_output = self._written | self._only_named
         files = {
             name: checksum
             for name, checksum in self._read.items()
             if checksum and Path(name).exists()
-            if name not in self._maybe_output or Path(name).stat().st_mtime < self._started
+            if name not in maybe_output or Path(name).stat().st_mtime < self._started
         }
         libraries = {name: version(name) for module in self._modules for name in providers(module)}
         used = {"files": files, "libraries": libraries}
@@ -136,9 +144,9 @@ def _listen() -> None:
     def hear(event: str, arguments: tuple[Any, ...]) -> None:
         if _active and event in _EVENTS:
             name = arguments[_EVENTS[event]]
-            is_writing = bool(arguments[2] & _WRITING) if event == "open" else event == "os.rename"
+            may_write = bool(arguments[2] & _WRITING) if event == "open" else event != "import"
             # An error here would be raised in the method's own call. The name may be a descriptor.
             with suppress(OSError, TypeError, ValueError):
-                _active[-1].note(os.fsdecode(name), is_writing)
+                _active[-1].note(os.fsdecode(name), may_write)
 
     sys.addaudithook(hear)

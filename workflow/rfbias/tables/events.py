@@ -28,7 +28,7 @@ _OUTCOME_WORDS = {"status", "state", "outcome"}
 _OPPOSITE_FIELD = re.compile(r"censored|cnsr|alive|living|survived|active|.*free")
 """Not "cens" or "censor", which scikit-survival's own tables use for the event."""
 ENDPOINTS = r"os|[dempr]fs|dmfs|dss|css|fu|follow(up)?"
-_STATUS_WORDS = re.compile(rf"({ENDPOINTS}|f)?stat(us)?|delta")
+_STATUS_WORDS = rf"({ENDPOINTS}|f)?stat(us)?|delta"
 _YES, _NO = {"1", "true", "t", "yes", "y"}, {"0", "false", "f", "no", "n"}
 _SEEN = re.compile(r"dead|died|death|deceased|event|failed|failure|relapsed?")
 _CENSORED = re.compile(r"alive|living|censored|survived|no event")
@@ -97,12 +97,14 @@ def words_of(name: str) -> list[str]:
 
 def is_named_status(name: str) -> bool:
     """Bare, or of an endpoint. A vital_status or an account_status of 1 can mean either."""
-    words = _telling_words(name)
-    return len(words) == 1 and bool(_STATUS_WORDS.fullmatch(words[0]))
+    words = [word for word in words_of(name) if not re.fullmatch(f"{ENDPOINTS}|up", word)]
+    return len(words) == 1 and bool(re.fullmatch(_STATUS_WORDS, words[0]))
 
 
-def _telling_words(name: str) -> list[str]:
-    return [w for w in words_of(name) if not re.fullmatch(f"{ENDPOINTS}|{_NEUTRAL_WORDS}", w)]
+def _is_named_event(name: str) -> bool:
+    neutral = f"{ENDPOINTS}|{_STATUS_WORDS}|{_NEUTRAL_WORDS}"
+    words = [word for word in words_of(name) if not re.fullmatch(neutral, word)]
+    return bool(words) and all(map(_EVENT_WORDS.fullmatch, words))
 
 
 def evident_events(labels: list[str], name: str, is_array: bool = False) -> list[bool]:
@@ -115,10 +117,7 @@ def evident_events(labels: list[str], name: str, is_array: bool = False) -> list
         return [label == "0" for label in labels]  # CDISC's ADTTE: any other value is censored
     if labels == ["1", "2"] and (is_named_status(name) or words == ["event"]):
         return [False, True]  # as in R's survival package
-    telling = _telling_words(name)
-    is_named = bool(telling) and all(
-        _EVENT_WORDS.fullmatch(word) or _STATUS_WORDS.fullmatch(word) for word in telling
-    )
+    is_named = is_named_status(name) or _is_named_event(name)
     # Such as table["vital_status"] == "Dead".
     is_condition = is_array and set(labels) <= {"true", "false"} and _OUTCOME_WORDS & set(words)
     if (is_named or is_condition) and set(labels) <= _YES | _NO:
