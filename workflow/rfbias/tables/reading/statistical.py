@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files."""
 
+import re
 from pathlib import Path
 
 from pandas.api.types import infer_dtype
@@ -11,6 +12,8 @@ from rfbias.tables.reading.labels import typed_source
 from rfbias.tables.reading.typed import TypedSource
 
 _TRANSPORT_RECORD_BYTES = 80
+_DURATION_FORMAT = re.compile(r"(?i)([DM]?TIME|HHMM|MMSS)[\d.]*")
+"""Some releases of pyreadstat leave some of these as seconds."""
 _READERS = {
     "SPSS": "read_sav",
     "SPSS portable": "read_por",
@@ -38,7 +41,13 @@ def read_statistical(path: Path, kind: str, options: ReadingOptions) -> TypedSou
     # Declared missing codes arrive as NaN.
     frame, about = read(path, row_limit=about.number_rows or most_rows, **encoding)
     # pyreadstat makes every duration a time of day, so 26 hours would come back as 2.
-    if durations := [name for name in frame if infer_dtype(frame[name]) == "time"]:
+    formats = about.original_variable_types
+    durations = [
+        name
+        for name in frame
+        if _DURATION_FORMAT.fullmatch(formats.get(name) or "") or infer_dtype(frame[name]) == "time"
+    ]
+    if durations:
         stored, _ = read(
             path, usecols=durations, row_limit=len(frame), disable_datetime_conversion=True,
             **encoding,
