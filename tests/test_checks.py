@@ -82,6 +82,14 @@ def test_options_become_arguments_and_the_users_text_stays(command, python):
     assert in_python(command) == python
 
 
+@pytest.mark.parametrize("name", ["temp\n(C)", "a\\Nb", 'it\'s "x"'])
+def test_any_name_comes_through_a_note_as_python_would_write_it(name):
+    X = pd.DataFrame({name: np.where(CHANCE > 2, -999, AREA)})
+    note = rfbias.audit(X, PRICE, trees=20, refits=0).variables.loc[name, "note"]
+    assert f"not_missing={[f'{name}=-999']!r}" in note
+    assert "-999 was read as missing" in note
+
+
 def test_advice_becomes_arguments_that_can_be_pasted():
     assert as_arguments("--drop a --drop 'b c' --drop=--d") == "drop=['a', 'b c', '--d']"
 

@@ -1,6 +1,5 @@
 """Options as they are typed: in a shell, or as Python's arguments. Messages use the first."""
 
-import ast
 import re
 import shlex
 from collections.abc import Iterator
@@ -13,8 +12,8 @@ _SWITCHES = {"independent", "overwrite"}
 _RENAMED = {"target": "y", "out": "folder"}
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _KEYWORD = r"regression|rows|merge|keep|point|comma|dmy|inf"
-_VALUE = rf"""(?:{_QUOTED})+|[^\s'"=]+=[^\s'"]*\w|(?:{_KEYWORD})\b"""
-_MENTION = re.compile(rf"(?<!\w)(?:{_QUOTED})|(?<![\w-])(--[a-z][a-z-]*)((?: (?:{_VALUE}))*)")
+_VALUE = rf"""(?:'[^']*'|"(?:[^"\\]|\\.)*")+|[^\s'"=]+=[^\s'"]*\w|(?:{_KEYWORD})\b"""
+_MENTION = re.compile(rf"(?<!\w)(?:{_QUOTED})|(?<![\w-])(--[a-z][a-z-]*)(?: (?:{_VALUE}))*")
 """Quoted text is the user's own, and is matched only to be passed over."""
 
 
@@ -24,11 +23,16 @@ def option(name: str, value: object) -> str:
     return f"--{name.replace('_', '-')}{'=' if text.startswith('-') else ' '}{shlex.quote(text)}"
 
 
+def in_quotes(value: str) -> str:
+    """An option's value within a sentence: quoted for a shell, even where a shell needs none."""
+    return f"'{value}'" if (quoted := shlex.quote(value)) == value else quoted
+
+
 def as_arguments(options: str) -> str:
     """`--drop a --drop b` is `drop=['a', 'b']`."""
     given: dict[str, list[str]] = {}
     for word in shlex.split(options):
-        if word.startswith("--"):
+        if re.fullmatch(r"--[a-z-]+(=-.*)?", word, re.S):
             flag, *value = word.split("=", 1)
             values = given.setdefault(flag, [])
             values += value
@@ -41,9 +45,7 @@ def in_python(message: str) -> str:
     """With each option that it mentions spelt as an argument."""
 
     def respelt(found: re.Match[str]) -> str:
-        if not found[1]:
-            return found[0]
-        return _argument(found[1], [_unquoted(value) for value in re.findall(_VALUE, found[2])])
+        return as_arguments(found[0]) if found[1] else found[0]
 
     return _MENTION.sub(respelt, message)
 
@@ -55,10 +57,6 @@ def errors_in_python() -> Iterator[None]:
     except InputError as error:
         error.args = (in_python(str(error)),)
         raise
-
-
-def _unquoted(value: str) -> str:
-    return ast.literal_eval(value) if value[0] in "'\"" else value
 
 
 def _argument(flag: str, values: list[str]) -> str:

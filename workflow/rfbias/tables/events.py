@@ -10,6 +10,7 @@ import numpy as np
 
 from rfbias.errors import InputError
 from rfbias.phrases import listed, quoted
+from rfbias.spelling import in_quotes
 from rfbias.tables.containers import one_per_row
 from rfbias.tables.frames import Variable, encode
 from rfbias.tables.target import Target
@@ -57,7 +58,7 @@ def events_of(status: Variable, name: str, wanted: str = "", is_array: bool = Fa
             "Pass an array without a name that is true for the event: "
             "event=(values == VALUE).to_numpy()"
             if is_array
-            else f"Say so with --event {f'{name}=VALUE'!r}"
+            else f"Say so with --event {in_quotes(f'{name}=VALUE')}"
         )
         raise InputError(
             f"{name!r} holds {listed(status.labels)}, and which of them is the event is not "

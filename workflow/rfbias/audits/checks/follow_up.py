@@ -7,7 +7,7 @@ import numpy as np
 
 from rfbias.audits.checks.check import Check
 from rfbias.errors import InputError
-from rfbias.spelling import option
+from rfbias.spelling import in_quotes, option
 from rfbias.tables.events import ENDPOINTS, evident_events, is_named_status, words_of
 from rfbias.tables.frames import Variable
 from rfbias.tables.table import Column, Table
@@ -47,8 +47,8 @@ def refuse_unsettled_follow_up(table: Table, task: str) -> None:
         if 2 <= column.levels <= _MOST_ENDINGS and _is_plainly_a_status(column, values):
             raise InputError(
                 f"The target {name!r} looks like a follow-up time, and {column.name!r} like its "
-                f"status. Taken as plain numbers, {_WHY}. Give --event {column.name!r} if the "
-                "times are censored, or --task regression if they are not."
+                f"status. Taken as plain numbers, {_WHY}. Give --event {in_quotes(column.name)} "
+                "if the times are censored, or --task regression if they are not."
             )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfbias.phrases import counted, listed
+from rfbias.spelling import in_quotes
 from rfbias.tables.frames import CLOCK_NOTE, Variable
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.dates import parse_clock_times, parse_dates, parse_durations
@@ -87,8 +88,8 @@ def _judge_strays(cells: Cells, strays: Mask, noun: str, may_be_codes: bool) -> 
         raise cells.error(
             strays,
             f"is not a {noun}, though {int(share * 100)}% of the column's values are. Correct it, "
-            f"or give --numeric {cells.name!r} to read such values as missing, "
-            f"or --categorical {cells.name!r}.",
+            f"or give --numeric {in_quotes(cells.name)} to read such values as missing, "
+            f"or --categorical {in_quotes(cells.name)}.",
         )
     if share < 0.5:
         return []

@@ -6,6 +6,7 @@ import numpy as np
 
 from rfbias.errors import InputError
 from rfbias.phrases import counted, listed
+from rfbias.spelling import in_quotes
 from rfbias.tables.events import censored_target
 from rfbias.tables.frames import Variable, encode_target
 from rfbias.tables.options import ReadingOptions
@@ -48,7 +49,7 @@ def as_target(
         return outcome, censored_target(outcome, events, name)
     if_constant = (
         f" It is empty in {counted(rows_without, 'row')}, and those were left out. If empty means "
-        f"absent, keep them as a class with --not-missing {f'{name}='!r}."
+        f"absent, keep them as a class with --not-missing {in_quotes(f'{name}=')}."
     )
     outcome = encode_target(outcome, task, name, if_constant if rows_without else "")
     is_few = outcome.levels <= min(MOST_GRADES, rows / ROWS_PER_GRADE)
