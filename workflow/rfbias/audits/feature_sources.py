@@ -10,12 +10,12 @@ from scipy import sparse
 from rfbias.streams import stream
 from rfbias.tables.containers import array_names
 
+Form = Callable[[pd.DataFrame], Any]
+"""From a frame to what the model is given."""
 _TRACED_VALUES, _TRACED_ROWS = 2000, 200
 
 
-def feature_sources(
-    steps: list[Any], frame: pd.DataFrame, form: Callable[[pd.DataFrame], Any]
-) -> np.ndarray:
+def feature_sources(steps: list[Any], frame: pd.DataFrame, form: Form) -> np.ndarray:
     """Columns by features: each column's share of each feature.
 
     A feature that keeps a column's name is that column's, though an imputer or a normaliser lets

@@ -1,6 +1,6 @@
 """The importance that the user's own model gives each column, and what it gives it for nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.inspection import permutation_importance
 from sklearn.pipeline import Pipeline
 
-from rfbias.audits.feature_sources import feature_sources, moved
+from rfbias.audits.feature_sources import Form, feature_sources, moved
 from rfbias.errors import InputError
 from rfbias.streams import stream
 from rfbias.tables.containers import array_names, as_frame
@@ -20,16 +20,13 @@ from rfbias.tables.table import Table
 MOST_REFITS = 10
 """With more columns, each refit shuffles several."""
 BUILT_IN, PERMUTED = "feature_importances_", "permutation importance"
-Form = Callable[[pd.DataFrame], Any]
 
 
 def judge_model(
     model: Any, X: Any, y: Any, table: Table, drop: list[str], seed: int
 ) -> tuple[str, pd.DataFrame]:
     """The kind of importance, and a row for each column of X. Only clones are fitted."""
-    y = np.asarray(y)
-    rows = table.rows if y.dtype.names else table.rows[~pd.isna(y.ravel()[table.rows])]
-    frame, y, errors = as_frame(X).iloc[rows], y.ravel()[rows], []
+    frame, y, errors = as_frame(X).iloc[table.rows], np.asarray(y).ravel()[table.rows], []
     names = [column.name for column in table.columns[: frame.shape[1]]]
     for at in (find_column(name, names, "drop=") for name in drop):
         # Made constant and not removed, as a pipeline may ask for it by name or position.
@@ -93,15 +90,17 @@ def _unwrapped(model: Any) -> tuple[list[Any], Any]:
     steps: list[Any] = []
     while not hasattr(model, BUILT_IN):
         if isinstance(model, Pipeline):
-            steps, model = [*steps, *([model[:-1]] if len(model) > 1 else [])], model[-1]
-        elif hasattr(model, "best_estimator_") or hasattr(model, "regressor_"):
-            model = model.best_estimator_ if hasattr(model, "best_estimator_") else model.regressor_
+            if len(model) > 1:
+                steps.append(model[:-1])
+            model = model[-1]
+        elif hasattr(model, "best_estimator_"):
+            model = model.best_estimator_
+        elif hasattr(model, "regressor_"):
+            model = model.regressor_
         elif hasattr(getattr(model, "estimator_", None), BUILT_IN):
-            # Such as RFE, which selects the columns too.
-            steps, model = (
-                [*steps, *([model] if hasattr(model, "support_") else [])],
-                model.estimator_,
-            )
+            if hasattr(model, "support_"):  # such as RFE, which selects the columns too
+                steps.append(model)
+            model = model.estimator_
         else:
             break
     return steps, model

@@ -1,6 +1,7 @@
 """Counts whose total differs with the target, as when one class was sequenced more deeply."""
 
 from collections.abc import Iterator
+from functools import reduce
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def read_depth_check(table: Table) -> Iterator[Check]:
     # Reads vary more than a Poisson count does. Ratings and genotypes vary less.
     if np.mean([values.var() > values.mean() for values in counts]) < 0.5:
         return
-    total = np.sum(counts, axis=0)
+    total = reduce(np.add, counts)  # np.sum would first copy the whole table
     ranks = mid_ranks(dense(total))
     held = (mid_ranks(dense(values)) for c, values in table.used() if c.name in adjusted)
     if not np.ptp(total) or any(np.corrcoef(ranks, each)[0, 1] > _SAME_RANKS for each in held):

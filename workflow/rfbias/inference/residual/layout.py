@@ -53,10 +53,8 @@ class Layout:
     @cached_property
     def error_without_information(self) -> float:
         """Squared, and summed over the rows and the classes; of two classes, over one."""
-        classes, constant = (
-            self.target.classes,
-            Projection.of(self.rows, weights=self.target.weights),
-        )
+        classes = self.target.classes
+        constant = Projection.of(self.rows, weights=self.target.weights)
         errors = constant.residuals(self.outputs[:, : classes or 1])
         return constant.weighted(errors**2).sum() / (2 if classes == 2 else 1)
 
