@@ -4,8 +4,9 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Snakemake needs immutables, which has no wheels for later releases.
-  - python>=3.11,<3.14
+  - python=3.15
+  # Snakemake needs immutables, which has no build for this Python and is compiled on install.
+  - c-compiler
   - pip
   # Snakemake is not on conda-forge. It comes with the libraries, which pyproject.toml lists.
   - pip:

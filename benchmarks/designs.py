@@ -186,7 +186,9 @@ def censored(rng: Rng, rows: int = 400) -> Dataset:
     columns |= {"noise_entry": entry, "noise_arm": arm}
     event = rng.exponential(size=rows) / np.exp(x)
     end = np.minimum(2.05 - 2 * entry, rng.exponential(np.where(arm, 0.4, 4)))
-    return table(columns, x, target=Target.censored(np.minimum(event, end), 1.0 * (event < end)))
+    return table(
+        columns, x, target=Target.censored(np.minimum(event, end), (event < end).astype(float))
+    )
 
 
 def wide(rng: Rng, rows: int = 150, columns: int = 300) -> Dataset:

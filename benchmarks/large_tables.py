@@ -36,7 +36,9 @@ def rare_events(rng: Rng, rows: int) -> Dataset:
     x, columns = _columns(rng, rng.normal(size=rows))
     event = rng.exponential(80, rows) / np.exp(x)
     end = rng.exponential(np.where(columns["noise_flag"], 0.3, 1))
-    return table(columns, x, target=Target.censored(np.minimum(event, end), 1.0 * (event < end)))
+    return table(
+        columns, x, target=Target.censored(np.minimum(event, end), (event < end).astype(float))
+    )
 
 
 def rare_amounts(rng: Rng, rows: int) -> Dataset:

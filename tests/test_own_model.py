@@ -7,7 +7,6 @@ from lightgbm import LGBMRegressor
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.feature_selection import RFE
 from sklearn.impute import IterativeImputer, KNNImputer
 from sklearn.linear_model import Ridge

@@ -67,7 +67,9 @@ def test_fitted_shares_are_scikit_learns(classes, strength, has_guess):
     guess = rng.normal(size=(rows, classes if classes > 2 else 1)) if has_guess else None
     residuals = likelihoods.fit(Target.of(y, classes), projection, guess)[1]
     scaled = projection.blocks[0][:, 1:] * rows**0.5
-    shares = LogisticRegression(C=10, tol=1e-10, max_iter=5000).fit(scaled, y).predict_proba(scaled)
+    shares = (
+        LogisticRegression(alpha=0.1, tol=1e-10, max_iter=5000).fit(scaled, y).predict_proba(scaled)
+    )
     expected = (np.eye(classes)[y] - shares)[:, -residuals.shape[1] :]
     assert np.linalg.norm(residuals - expected) < 0.1  # chance alone moves the fit by about 2
 

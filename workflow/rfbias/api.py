@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace as replace_fields
-from typing import TYPE_CHECKING, Any, Literal, Never
+from typing import Any, Literal, Never
 
 import numpy as np
 import pandas as pd
@@ -26,8 +26,9 @@ from rfbias.tables.frames import class_labels, to_dataset
 from rfbias.tables.options import Task
 from rfbias.validation import validate
 
-if TYPE_CHECKING:
-    from rfbias.audits.result import Audit
+# `importance` starts without these.
+lazy from rfbias.audits.in_memory import examine
+lazy from rfbias.audits.result import Audit, conclude
 
 Names = str | Sequence[str]
 
@@ -140,7 +141,7 @@ def audit(
     decimal: Literal["auto", "point", "comma"] = "auto",
     date_order: Literal["auto", "dmy", "mdy", "ymd"] = "auto",
     **unknown: Never,
-) -> "Audit":
+) -> Audit:
     """Which columns of X add to what the others say about y, and which are only related to it?
 
     The result shows itself in a notebook, and has `variables`, `plot`, `methods` and `save`.
@@ -159,9 +160,6 @@ def audit(
     The rest say how to read columns, as the options of `rfbias audit` do.
     """
     options = dict(locals()) | unknown
-    # Imported late, so that `importance` starts without them.
-    from rfbias.audits.in_memory import examine
-    from rfbias.audits.result import conclude
 
     for name in ("X", "y", "groups", "model", "unknown"):
         del options[name]

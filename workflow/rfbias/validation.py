@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
 import pydantic
 from pydantic import BeforeValidator, ConfigDict, field_validator, model_validator
@@ -90,10 +90,9 @@ class _UnknownKey(ValueError):
     pass
 
 
-Model = TypeVar("Model", bound=Options)
-
-
-def validate(model: type[Model], raw: Any, under: str = "", noun: str = "setting") -> Model:
+def validate[Model: Options](
+    model: type[Model], raw: Any, under: str = "", noun: str = "setting"
+) -> Model:
     """Build the model or raise InputError. `under` is the key that `raw` sits under, if any."""
     try:
         return model.model_validate(raw)

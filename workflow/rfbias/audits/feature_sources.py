@@ -69,7 +69,7 @@ def _namesakes(steps: list[Any], columns: list[str]) -> dict[int, int]:
     try:
         for step in steps:
             names = list(step.get_feature_names_out(names))
-    except (AttributeError, ValueError):
+    except AttributeError, ValueError:
         return {}
     position, found = {name: at for at, name in enumerate(columns)}, {}
     for feature, name in enumerate(names):

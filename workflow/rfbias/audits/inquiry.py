@@ -26,7 +26,7 @@ class Inquiry:
     """Hears of each share of a stage's work that is done."""
 
     @classmethod
-    def of(cls, dataset: Dataset, seed: int, threads: int = 1) -> "Inquiry":
+    def of(cls, dataset: Dataset, seed: int, threads: int = 1) -> Inquiry:
         data = canonical(dataset)
         columns = make_columns(data, "factor")
         with threadpool_limits(1):

@@ -30,7 +30,7 @@ _MB_PER_TESTED_ROW = 0.025
 """The tests hold a few copies of some hundred directions."""
 
 
-def plan_audit(config: AuditOptions) -> "AuditPlan":
+def plan_audit(config: AuditOptions) -> AuditPlan:
     """Reads a table it has not seen, so that bad input stops the run before anything is written."""
     folder = Path(config.out)
     source, ledger = TableSource(config.file, config.reading.model_dump()), Ledger.of(folder)
@@ -41,7 +41,7 @@ def plan_audit(config: AuditOptions) -> "AuditPlan":
     stored = folder / "cache" / f"outline-{key([_OUTLINE, asked], *_READERS)}.json"
     try:
         outline, is_new = json.loads(stored.read_bytes()), False
-    except (OSError, ValueError):
+    except OSError, ValueError:
         outline, is_new = load(_OUTLINE)(source, config.together), True
     earlier = ledger.owner
     if earlier and not earlier.place and earlier.target == config.target:

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
+lazy from matplotlib.figure import Figure
 
 from rfbias.audits.canonical import Found
 from rfbias.audits.checks import dependence_check, things_to_check
@@ -23,9 +24,6 @@ from rfbias.storage.versions import versions
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.table import Table
 from rfbias.validation import validate
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +81,7 @@ class Audit:
 
     def plot(
         self, figure: Literal["adds", "importance", "effects"] | None = None, titles: bool = True
-    ) -> "Figure":
+    ) -> Figure:
         """A new matplotlib figure to change or save. By default, what each column adds."""
         return load("rfbias.audits.report.figures:draw")(
             self, figure or self.options.figures[0], titles

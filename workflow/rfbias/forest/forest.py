@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -20,8 +19,6 @@ from rfbias.forest.workspace import Wide, Workspace, allocate, allocate_wide
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Memory = tuple[Workspace, Wide | None, Classes | None]
 
 ROWS_PER_BATCH = 50_000
@@ -62,7 +59,7 @@ class Forest:
         )
 
     def total(
-        self, columns: Columns, measure: Callable[["Batch"], list[np.ndarray]], threads: int = 1
+        self, columns: Columns, measure: Callable[[Batch], list[np.ndarray]], threads: int = 1
     ) -> list[np.ndarray]:
         """Sum what `measure` finds in each batch. The order is fixed, whatever the threads."""
         size = min(max(ROWS_PER_BATCH // self.dataset.rows, 1), MOST_TREES_PER_BATCH)
@@ -78,12 +75,12 @@ class Forest:
         return totals
 
     def sum_of(
-        self, columns: Columns, measure: Callable[["Batch"], np.ndarray], threads: int = 1
+        self, columns: Columns, measure: Callable[[Batch], np.ndarray], threads: int = 1
     ) -> np.ndarray:
         """`total` for a single quantity."""
         return self.total(columns, lambda batch: [measure(batch)], threads)[0]
 
-    def grow(self, columns: Columns, first: int, count: int, idle: list[Memory]) -> "Batch":
+    def grow(self, columns: Columns, first: int, count: int, idle: list[Memory]) -> Batch:
         """`idle` has the memory that earlier batches on these columns have left."""
         rows = self.dataset.rows
         try:
@@ -129,7 +126,7 @@ class Batch:
         return np.bincount(self.grown.nodes["variable"], per_node, len(self.columns.codes))
 
 
-def in_order(
+def in_order[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
     """`map` on threads, with only a few results waiting at any time."""

@@ -16,7 +16,7 @@ class Estimate(NamedTuple):
     high: float = np.nan
 
     @classmethod
-    def from_columns(cls, row: dict[str, float], name: str) -> "Estimate":
+    def from_columns(cls, row: dict[str, float], name: str) -> Estimate:
         return cls(row[name], row[f"{name}_low"], row[f"{name}_high"])
 
     def as_columns(self, name: str) -> dict[str, float]:

@@ -92,7 +92,7 @@ def _one_per_column(returned: Any, names: pd.Index) -> np.ndarray:
     wanted = f"one number for each of the {len(names):,} columns of X"
     try:
         values = np.asarray(returned, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"returned a {type(returned).__name__}, not {wanted}") from None
     if values.shape != (len(names),):
         given = "None" if returned is None else f"shape {values.shape}"

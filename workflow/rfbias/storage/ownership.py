@@ -27,7 +27,7 @@ class Owner:
     place: str = ""
     """A hash of the way from the results to the table. Unknown in a folder of 0.1.0."""
 
-    def continues(self, earlier: "Owner") -> bool:
+    def continues(self, earlier: Owner) -> bool:
         """A table stays the same one when it is edited, or when it is moved."""
         in_place = self.place == earlier.place if earlier.place else self.file == earlier.file
         same_question = (self.target, self.sheet) == (earlier.target, earlier.sheet)
@@ -45,15 +45,15 @@ class Ledger:
     """By name: the step that wrote it, and the fingerprints that it may have."""
 
     @classmethod
-    def of(cls, folder: Path) -> "Ledger":
+    def of(cls, folder: Path) -> Ledger:
         try:
             stored = json.loads((folder / _LEDGER).read_bytes())
             return cls(folder, Owner(**stored["owner"]), stored["files"])
-        except (FileNotFoundError, NotADirectoryError, ValueError):
+        except FileNotFoundError, NotADirectoryError, ValueError:
             return cls._of_first_release(folder)
 
     @classmethod
-    def _of_first_release(cls, folder: Path) -> "Ledger":
+    def _of_first_release(cls, folder: Path) -> Ledger:
         """0.1.0 listed each step's files, and kept their sizes in the step's marker."""
         owner, files = None, {}
         for step in ("tables", "report"):

@@ -43,7 +43,7 @@ class Publication:
             sizes = list(json.loads(path.read_bytes())["bytes"].values())
             if sizes == [result.stat().st_size for result in self.results]:
                 return path
-        except (FileNotFoundError, KeyError, ValueError):
+        except FileNotFoundError, KeyError, ValueError:
             pass
         path.unlink(missing_ok=True)
         return path

@@ -104,7 +104,7 @@ def changed(cell: Path) -> str | None:
                 for name, recorded in used[kind].items():
                     if present(name) != recorded:
                         return name
-        except (ValueError, ImportError):  # a damaged record, or a library that is gone
+        except ValueError, ImportError:  # a damaged record, or a library that is gone
             return str(record)
     return str(_records(cell)) if has_blocks and not records else None
 

@@ -45,7 +45,7 @@ class Dataset:
     stretches: NDArray[np.int64] | None = None
     """In a sample of a series, codes of the unbroken runs of rows."""
 
-    def take(self, rows: np.ndarray) -> "Dataset":
+    def take(self, rows: np.ndarray) -> Dataset:
         return replace(
             self,
             values=self.values[:, rows],
@@ -64,7 +64,7 @@ class Dataset:
         return np.array([dense(values).astype(np.int32) for values in self.values])
 
     @property
-    def shape(self) -> "Shape":
+    def shape(self) -> Shape:
         levels = tuple((self.codes.max(axis=1) + 1).tolist())
         return Shape(self.rows, self.kinds, levels, self.target.classes)
 

@@ -42,11 +42,11 @@ class Variable:
         """Distinct values, not counting missing."""
         return int(np.count_nonzero(~np.isnan(np.unique(self.values))))
 
-    def take(self, rows: np.ndarray) -> "Variable":
+    def take(self, rows: np.ndarray) -> Variable:
         part = replace(self, values=self.values[rows])
         return part if self.kind == "numeric" else part.as_levels()
 
-    def as_levels(self) -> "Variable":
+    def as_levels(self) -> Variable:
         """Recode so that the codes 0, 1, ... are exactly the values that occur."""
         codes, present = pd.factorize(self.values, sort=True)
         if self.kind == "numeric":

@@ -87,8 +87,8 @@ def _stretches(series: Series, strata: np.ndarray, most: int) -> tuple[np.ndarra
     sizes = np.bincount(strata)
     length = _RESERVED_SHARE * most / len(sizes) / sizes.min()
     is_rare = sizes.min() / len(strata) < _RESERVED_SHARE / len(sizes)
-    length = np.clip(length, SHORTEST_STRETCH, LONGEST_STRETCH) if is_rare else LONGEST_STRETCH
-    stretches = series.blocks(int(length))
+    shortened = int(np.clip(length, SHORTEST_STRETCH, LONGEST_STRETCH))
+    stretches = series.blocks(shortened if is_rare else LONGEST_STRETCH)
     rarest = np.zeros(stretches.max() + 1, np.intp)
     np.maximum.at(rarest, stretches, np.argsort(np.argsort(-sizes, kind="stable"))[strata])
     return stretches, rarest[stretches]

@@ -11,8 +11,8 @@ _LARGE_GROUP = 100
 
 def are_few(groups: np.ndarray) -> bool:
     """Too few to be the only evidence, also where a few large ones hold most rows."""
-    typical_size = (np.bincount(groups) ** 2).sum() / len(groups)
-    return groups.max() + 1 < FEW_GROUPS or typical_size > max(
+    typical_size = float((np.bincount(groups) ** 2).sum()) / len(groups)
+    return int(groups.max()) + 1 < FEW_GROUPS or typical_size > max(
         len(groups) / FEW_GROUPS, _LARGE_GROUP
     )
 
@@ -25,7 +25,7 @@ class Series:
     """For each row in that order, how many of its group come before it."""
 
     @classmethod
-    def of(cls, time: np.ndarray, groups: np.ndarray | None = None) -> "Series":
+    def of(cls, time: np.ndarray, groups: np.ndarray | None = None) -> Series:
         groups = np.zeros(len(time), np.intp) if groups is None else groups
         order = np.lexsort((time, groups))
         return cls(order, np.arange(len(order)) - groups[order].searchsorted(groups[order]))

@@ -29,12 +29,12 @@ class Target:
     """With weights: the rows that would be in the sample whatever their target."""
 
     @classmethod
-    def of(cls, values: Floats, classes: int = 0, in_order: bool = False) -> "Target":
+    def of(cls, values: Floats, classes: int = 0, in_order: bool = False) -> Target:
         of_classes: TargetKind = "grades" if in_order and classes > 2 else "classes"
         return cls(of_classes if classes else "numbers", values, classes)
 
     @classmethod
-    def censored(cls, times: Floats, events: Floats) -> "Target":
+    def censored(cls, times: Floats, events: Floats) -> Target:
         """An event less the pooled hazard up to its time is a number that a forest can fit."""
         hazard, _ = cumulative_hazard(dense(times), events, *np.ones((2, len(times))))
         return cls("times", events - hazard, times=np.array([times, events]))
@@ -47,14 +47,14 @@ class Target:
     def labels(self) -> NDArray[np.intp]:
         return self.values.astype(np.intp)
 
-    def take(self, rows: np.ndarray) -> "Target":
+    def take(self, rows: np.ndarray) -> Target:
         times = None if self.times is None else self.times[:, rows]
         weights, is_certain = (
             None if x is None else x[rows] for x in (self.weights, self.is_certain)
         )
         return Target(self.kind, self.values[rows], self.classes, times, weights, is_certain)
 
-    def near_unit_scale(self) -> "Target":
+    def near_unit_scale(self) -> Target:
         """Numbers divided by a power of two, which changes no digit."""
         if self.kind != "numbers":
             return self
@@ -94,4 +94,4 @@ def cumulative_hazard(
     still_there = at_risk[moment] - gone * tied_risk[moment]
     weight = tied_weight[moment] / tied[moment]
     met, spared = (np.bincount(moment, x * weight / still_there, len(tied)) for x in (1, gone))
-    return met.cumsum()[moments] - events * spared[moments], weight @ np.log(still_there)
+    return met.cumsum()[moments] - events * spared[moments], float(weight @ np.log(still_there))

@@ -81,7 +81,7 @@ def censoring_check(table: Table) -> Iterator[Check]:
 
 def _is_time(table: Table) -> bool:
     target = table.dataset.target
-    return target.kind == "numbers" and target.values.min() >= 0
+    return target.kind == "numbers" and bool(target.values.min() >= 0)
 
 
 def _is_plainly_a_status(column: Column, values: np.ndarray) -> bool:

@@ -27,7 +27,7 @@ class Scores:
     columns: np.ndarray
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Scores":
+    def of(cls, dataset: Dataset) -> Scores:
         outputs = islice(dataset.target.outputs(), 8)
         return cls(_ranks(map(dense, outputs)), _ranks(dataset.codes))
 
@@ -36,7 +36,7 @@ class Scores:
         """A column that clusters only because the target does has no clusters of its own."""
         return Projection.of(len(self.target)).extended(self.target).residuals(self.columns)
 
-    def within(self, groups: np.ndarray) -> "Scores":
+    def within(self, groups: np.ndarray) -> Scores:
         return Scores(
             *map(Projection.of(len(groups), groups).residuals, (self.target, self.columns))
         )
@@ -51,7 +51,7 @@ class Clustering:
     """Of the cluster that a typical row is in."""
 
     @classmethod
-    def of(cls, codes: np.ndarray, scores: np.ndarray) -> "Clustering":
+    def of(cls, codes: np.ndarray, scores: np.ndarray) -> Clustering:
         rows, clusters = len(codes), codes.max() + 1
         between = ((indicators(codes).T @ scores) ** 2).sum(axis=0)
         within = np.maximum((scores**2).sum(axis=0) - between, 1e-12) / (rows - clusters)

@@ -102,7 +102,7 @@ def _sort_keys(columns: list[tuple[np.ndarray, str]], codes: list[np.ndarray]) -
 
 def is_monotone(values: np.ndarray) -> bool:
     steps = np.diff(values[~np.isnan(values)])
-    return max((steps > 0).sum(), (steps < 0).sum()) >= IN_ORDER * np.count_nonzero(steps)
+    return bool(max((steps > 0).sum(), (steps < 0).sum()) >= IN_ORDER * np.count_nonzero(steps))
 
 
 def _effects(values: np.ndarray, kind: str) -> np.ndarray:

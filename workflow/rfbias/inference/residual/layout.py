@@ -32,8 +32,8 @@ class Layout:
     series: Series | None = None
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Layout":
-        bases = list(map(make_basis, dataset.values, dataset.kinds, dataset.codes))
+    def of(cls, dataset: Dataset) -> Layout:
+        bases = list(map(make_basis, dataset.values, dataset.kinds, dataset.codes, strict=True))
         given = [dataset.names.index(name) for name in dataset.adjusted]
         return cls(dataset.target.near_unit_scale(), bases, sorted(given))
 

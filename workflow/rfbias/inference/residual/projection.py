@@ -23,7 +23,7 @@ class Projection:
     """Of the rows, with a mean of 1. Lengths and right angles are then taken with them."""
 
     @classmethod
-    def of(cls, rows: int, *factors: np.ndarray, weights: np.ndarray | None = None) -> "Projection":
+    def of(cls, rows: int, *factors: np.ndarray, weights: np.ndarray | None = None) -> Projection:
         every = factors or [np.zeros(rows, int)]
         leverage = np.sum([1 / np.bincount(codes, weights)[codes] for codes in every], axis=0)
         leverage *= 1 if weights is None else weights
@@ -52,7 +52,7 @@ class Projection:
             values = np.subtract(values, fitted, out=fitted)
         return values
 
-    def extended(self, *controls: np.ndarray) -> "Projection":
+    def extended(self, *controls: np.ndarray) -> Projection:
         """Controls are of length 1 or less, so that what little is left of one can be dropped."""
         if not any(control.size for control in controls):
             return self
@@ -62,6 +62,6 @@ class Projection:
         leverage = self.leverage + self.weighted(squares_by_row(new)[:, None])[:, 0]
         return replace(self, blocks=blocks, leverage=leverage)
 
-    def joined(self) -> "Projection":
+    def joined(self) -> Projection:
         """In one block, for a projection that is used and extended many times."""
         return replace(self, blocks=(side_by_side(*self.blocks),)) if self.blocks[1:] else self

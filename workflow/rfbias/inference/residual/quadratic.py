@@ -7,7 +7,6 @@ import math
 import statistics
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -16,7 +15,7 @@ from scipy.special import chdtrc
 from rfbias.inference.residual.matrices import squares_by_row, sums_by
 from rfbias.inference.residual.projection import Projection
 
-Shapes: TypeAlias = np.ndarray | sparse.csr_array
+type Shapes = np.ndarray | sparse.csr_array
 
 SMALLEST_P = 1e-300
 _MOST_LEVERAGE = 0.9

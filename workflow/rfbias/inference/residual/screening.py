@@ -43,7 +43,7 @@ class Stack:
         squares = ((values.T @ self.columns) ** 2 / (spread + 1e-30)).sum(axis=0)
         return as_deviate(self.per_variable(squares), self.widths * values.shape[1])
 
-    def pair_evidence(self, other: "Stack", residuals: Residuals) -> np.ndarray:
+    def pair_evidence(self, other: Stack, residuals: Residuals) -> np.ndarray:
         """The same for the product of each of these variables with each of the other's."""
         values, variances = _single(residuals)
         squares = np.zeros((self.columns.shape[1], other.columns.shape[1]), np.float32)

@@ -28,7 +28,7 @@ class Slots:
     levels: list[int] | None
 
     @classmethod
-    def of(cls, results: CellResults, design: Design) -> "Slots":
+    def of(cls, results: CellResults, design: Design) -> Slots:
         if design.by_levels and not results.continuous.any():
             counts, places = np.unique(results.levels, return_inverse=True)
             return cls("Number of levels", [str(n) for n in counts], places, counts.tolist())

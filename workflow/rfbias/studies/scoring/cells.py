@@ -76,7 +76,7 @@ class CellResults:
         sums, counts = (np.bincount(self.levels, total)[levels] for total in totals)
         return sums / counts
 
-    def per_column(self) -> "CellResults":
+    def per_column(self) -> CellResults:
         """Each variable's value shared out over the forest columns that it became."""
         return replace(self, values=self.values / np.maximum(self.columns, 1))
 

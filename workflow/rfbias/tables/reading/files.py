@@ -73,7 +73,7 @@ def open_source(path: Path, options: ReadingOptions) -> Grid | TypedSource:
 def _reading(path: Path, kind: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except PermissionError:
         raise InputError(f"You have no permission to read {path}.") from None

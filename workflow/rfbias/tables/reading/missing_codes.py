@@ -103,7 +103,7 @@ def _codes_at_start(distinct: Floats, counts: NDArray[np.intp]) -> int:
         if size <= usual:
             # A positive code below the other values is as likely the lowest price.
             least = _FAR_IF_UNUSUAL if 0 < code < rest[0] else _FAR
-            is_plausible = counts[:size].max() > 1
+            is_plausible = int(counts[:size].max()) > 1
         else:
             least = _FAR_IF_UNUSUAL
             # Where every value repeats, as a subject's does, repetition is no evidence.

@@ -27,11 +27,11 @@ class Cells:
     locate: Callable[[int], str]
 
     @classmethod
-    def of(cls, name: str, text: pa.Array, locate: Callable[[int], str]) -> "Cells":
+    def of(cls, name: str, text: pa.Array, locate: Callable[[int], str]) -> Cells:
         encoded = text.dictionary_encode()
         return cls(name, encoded.dictionary, encoded.indices.to_numpy().astype(np.intp), locate)
 
-    def without(self, missing: Mask) -> "Cells":
+    def without(self, missing: Mask) -> Cells:
         if not missing.any():
             return self
         new_codes = np.where(missing, -1, np.cumsum(~missing) - 1)

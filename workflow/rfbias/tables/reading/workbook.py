@@ -43,7 +43,7 @@ def read_workbook(path: Path, kind: str, options: ReadingOptions) -> Grid:
         return build_grid(_rows(sheet, types), options, [fact], "row", text_columns=as_text)
 
 
-def _candidates(workbook: "CalamineWorkbook", options: ReadingOptions) -> list[str]:
+def _candidates(workbook: CalamineWorkbook, options: ReadingOptions) -> list[str]:
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     names = workbook.sheet_names
@@ -59,7 +59,7 @@ def _candidates(workbook: "CalamineWorkbook", options: ReadingOptions) -> list[s
     return visible
 
 
-def _promise(sheet: "CalamineSheet", target: str) -> tuple[bool, int]:
+def _promise(sheet: CalamineSheet, target: str) -> tuple[bool, int]:
     """Notes and code books also mention the target, but are smaller than the data."""
     head = sheet.to_python(nrows=HEAD_ROWS)
     has_target = any(fold(str(cell)) == target for row in head for cell in row)
@@ -72,7 +72,7 @@ def _columns_stored_as_text(types: set[tuple[int, type]], width: int) -> frozens
     return frozenset(range(width) if numeric else ()) - numeric
 
 
-def _rows(sheet: "CalamineSheet", types: set[tuple[int, type]]) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, types: set[tuple[int, type]]) -> Iterator[Row]:
     timed = {at for at, kind in types if kind in (time, timedelta)}
     for number, cells in enumerate(sheet.iter_rows(), start=1):
         for at in timed:
