@@ -5,6 +5,7 @@ python benchmarks/calibration.py SUITE [--seeds 400] [--only REGEX] [--table FIL
 
 import argparse
 import re
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -12,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from dependent_rows import DEPENDENT, INDEPENDENT
+from derived_designs import BLIND_SPOTS
 from designs import DESIGNS, Design, published, pure_pair, real_columns
 from fresh_designs import FRESH
 from noise_levels import NOISE_DESIGNS
@@ -70,6 +72,7 @@ def matters(found: pd.DataFrame) -> str:
 
 SUITES: dict[str, tuple[dict[str, Design], Callable[[pd.DataFrame], str]]] = {
     "adds": (DESIGNS, adds),
+    "blind": (BLIND_SPOTS, adds),
     "fresh": (FRESH, adds),
     "related": (NOISE_DESIGNS, related),
     "rows": (DEPENDENT | INDEPENDENT, matters),
@@ -93,7 +96,10 @@ def main() -> None:
         designs = {given.table[0]: partial(real_columns, source)}
     for name, design in designs.items():
         if re.search(given.only, name):
-            print(f"{name}: {summary(hits(design, given.seeds))}", flush=True)
+            start, found = time.process_time(), summary(hits(design, given.seeds))
+            print(
+                f"{name} ({(time.process_time() - start) / given.seeds:.2f} s): {found}", flush=True
+            )
 
 
 if __name__ == "__main__":

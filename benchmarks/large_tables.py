@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from designs import Rng, coin, factor, table
-from rfbias.inference.residual.questions import ask
+from rfbias.inference.residual.answers import ask
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.target import Target

@@ -10,7 +10,7 @@ from scipy import stats
 import designs
 import rfbias
 from calibration import audited, hits, is_named
-from rfbias.inference.residual.questions import ask
+from rfbias.inference.residual.answers import ask
 from running import tabulate
 
 QUICKLY = {"trees": 20}

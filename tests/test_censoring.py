@@ -13,8 +13,8 @@ import designs
 import rfbias
 from rfbias.audits.prediction import concordance
 from rfbias.inference.residual import likelihoods
+from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.projection import Projection
-from rfbias.inference.residual.questions import ask
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import table_from_frame
 from rfbias.tables.target import Target

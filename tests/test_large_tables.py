@@ -12,8 +12,8 @@ from calibration import audited
 from large_tables import DESIGNS
 from rfbias.audits import effects, prediction
 from rfbias.inference import sizes
+from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.projection import Projection
-from rfbias.inference.residual.questions import ask
 from rfbias.tables import sampling
 from rfbias.tables.sampling import SHORTEST_STRETCH, stratified_sample
 from rfbias.tables.target import Target

@@ -10,9 +10,9 @@ from scipy.special import chdtrc
 
 from rfbias.audits.parts import parts_of
 from rfbias.inference.intervals import Z_95
-from rfbias.inference.residual.bases import make_basis
 from rfbias.inference.residual.matrices import sums_by
 from rfbias.inference.residual.projection import Projection
+from rfbias.inference.residual.terms import make_term
 from rfbias.tables.ranks import dense
 from rfbias.tables.sampling import draw
 from rfbias.tables.table import Table
@@ -51,7 +51,7 @@ class Effects:
         self._at = {name: place for place, name in enumerate(whole.names)}
         self._columns = {column.name: column for column in table.columns}
         self._controls = {
-            name: make_basis(self._values(name)[self._rows], self._columns[name].kind)
+            name: make_term(self._values(name)[self._rows], self._columns[name].kind)
             for name in [*whole.adjusted, *enough[:_MOST_CONTROLS]]
         }
 
@@ -118,7 +118,7 @@ class Effects:
             return "by level"
         projection = self._given(self._others(name) if is_given_others else self._sample.adjusted)
         values, y = self._values(name)[self._rows], y[self._rows]
-        own = make_basis(values, column.kind).tested
+        own = make_term(values, column.kind).tested
         shapes = projection.residuals(own)
         left = projection.weighted(projection.residuals(y[:, None]))[:, 0]
         if not shapes.size or not left.any():
@@ -143,7 +143,5 @@ class Effects:
         return tuple(other for other in self._controls if other != name)
 
     def _given(self, names: tuple[str, ...]) -> Projection:
-        bases = [self._controls[name] for name in names]
-        absorbed = [basis.codes for basis in bases if basis.codes is not None]
-        base = Projection.of(self._sample.rows, *absorbed, weights=self._sample.target.weights)
-        return base.extended(*(basis.control for basis in bases))
+        constant = Projection.of(self._sample.rows, self._sample.target.weights)
+        return constant.extended(*(self._controls[name].control for name in names))

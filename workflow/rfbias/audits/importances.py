@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rfbias.audits.canonical import Found, members_by_leader
+from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.forest import in_order
 from rfbias.forest.settings import ForestSettings

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rfbias.audits.canonical import Found
 from rfbias.audits.checks.follow_up import refuse_unsettled_follow_up
 from rfbias.audits.config import AnalysisOptions, parse_arguments
+from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.outline import exact_sets
 from rfbias.audits.run import run_stages

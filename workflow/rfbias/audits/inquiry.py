@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
-from rfbias.audits.canonical import canonical
 from rfbias.forest.columns import Columns, make_columns
 from rfbias.inference.dependence.finding import Dependence, find_dependence
 from rfbias.inference.sizes import most_tested_rows
+from rfbias.tables.canonical import canonical
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.series import FEW_GROUPS, Series, are_few
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.plan import AuditPlan
 from rfbias.audits.run import run_plan

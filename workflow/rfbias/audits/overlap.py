@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rfbias.audits.canonical import Found
+from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.columns import make_columns
 from rfbias.measures.contingency import chi_squares

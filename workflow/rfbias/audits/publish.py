@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions, command_line
+from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.report.figures import as_file
 from rfbias.audits.report.page import Origin, render_page

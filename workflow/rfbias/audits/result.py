@@ -9,12 +9,13 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 lazy from matplotlib.figure import Figure
 
-from rfbias.audits.canonical import Found
 from rfbias.audits.checks import dependence_check, things_to_check
 from rfbias.audits.checks.check import Check
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.effects import Effects
+from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.testing import NOBODY
 from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
 from rfbias.forest.forest import in_order
 from rfbias.inference.intervals import Estimate
@@ -133,7 +134,7 @@ def conclude(
     checks = list(map(worded, things_to_check(table, variables, pd.Series(found["alone"], names))))
     model = pd.DataFrame(found, names).reindex(columns=["in_model", "partner", "score"])
     enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
-    partners = {name: names[int(at)] for name, at in model["partner"].dropna().items()}
+    partners = {name: names[int(at)] for name, at in model["partner"].items() if at > NOBODY}
     effects = Effects(table, inquiry.dataset.groups, enough)
     mattering = variables.index[variables["verdict"] == MATTERS].tolist()
     adding = set(variables.index[variables["adds_verdict"] == ADDS])

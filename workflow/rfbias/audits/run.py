@@ -7,8 +7,8 @@ from functools import partial
 
 from tqdm import tqdm
 
-from rfbias.audits.canonical import Found
 from rfbias.audits.config import AnalysisOptions
+from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.plan import AuditPlan
 from rfbias.audits.stages import STAGES, wanted_stages

@@ -5,10 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
-from rfbias.audits.canonical import Found, members_by_leader
+from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry, in_groups
 from rfbias.forest.columns import make_columns
-from rfbias.inference.residual.questions import ask
+from rfbias.inference.intervals import Estimate
+from rfbias.inference.residual.adds import MOST_STAND_INS
+from rfbias.inference.residual.answers import Answer, Team, ask
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.inference.trial import Trial
 from rfbias.storage.keys import load
@@ -16,6 +18,8 @@ from rfbias.tables.dataset import Dataset
 from rfbias.tables.sampling import stratified_sample
 
 IF_INDEPENDENT = "_if_independent"
+STAND_INS = [f"stand_in_{place}" for place in range(MOST_STAND_INS)]
+NOBODY = -1
 _SHARE_OF_DEFLATED = 0.02
 
 
@@ -23,9 +27,36 @@ def questions(inquiry: Inquiry, found: Found) -> Found:
     sets, runs = list(members_by_leader(found["leader"]).values()), 1 + bool(inquiry.dependence)
 
     def test(dataset: Dataset) -> Found:
-        return ask(dataset, sets, inquiry.threads, lambda share: inquiry.tick(share / runs))
+        answers = ask(dataset, sets, inquiry.threads, lambda share: inquiry.tick(share / runs))
+        return _as_arrays(answers, inquiry.variables)
 
     return _both_ways(inquiry, test)
+
+
+def _as_arrays(answers: dict[int, Answer], variables: int) -> Found:
+    """For storage. Numbers that are lacking are NaN, and variables NOBODY."""
+    shares = [*Estimate().as_columns("adds"), *Estimate().as_columns("joint_adds")]
+    found = {
+        name: np.full(variables, np.nan) for name in ("related_p", "adds_p", "joint_p", *shares)
+    }
+    found |= {
+        name: np.full(variables, NOBODY) for name in ("partner", "strongest_mate", *STAND_INS)
+    }
+    found["in_model"], strongest = np.zeros(variables, bool), dict[Team, int]()
+    for variable, answer in answers.items():
+        own, joint, team = answer.addition, answer.joint, answer.team
+        row = {"related_p": answer.related_p, "adds_p": own.p_value, "in_model": answer.is_in_model}
+        row |= own.share.as_columns("adds") | dict(zip(STAND_INS, own.stand_ins, strict=False))
+        row |= {} if own.partner is None else {"partner": own.partner}
+        if joint is not None:
+            if team not in strongest:
+                tested = (member for member in team if member in answers)
+                strongest[team] = min(tested, key=lambda v: answers[v].addition.p_value)
+            row |= {"joint_p": joint.p_value, "strongest_mate": strongest[team]}
+            row |= joint.share.as_columns("joint_adds")
+        for name, value in row.items():
+            found[name][variable] = value
+    return found
 
 
 def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_refits: int) -> Found:

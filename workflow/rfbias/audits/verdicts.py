@@ -6,12 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from rfbias.audits.canonical import Found, members_by_leader
 from rfbias.audits.config import AnalysisOptions
-from rfbias.audits.testing import IF_INDEPENDENT
+from rfbias.audits.found import Found, members_by_leader
+from rfbias.audits.testing import IF_INDEPENDENT, NOBODY, STAND_INS
 from rfbias.inference.adjusting import adjusted_for_fdr
-from rfbias.inference.residual.quadratic import combined
-from rfbias.inference.residual.questions import STAND_INS
+from rfbias.inference.combining import combined
 from rfbias.phrases import listed
 from rfbias.tables.table import Table
 
@@ -51,9 +50,8 @@ def variables_table(
     found = pd.DataFrame(stages, index=list(names))
     found["set"], found["note"] = _describe_sets(names, stages["leader"], options)
     found = pd.concat([found, p_values_of(found, options, "")], axis=1)
-    found = found.reindex(
-        columns=list(dict.fromkeys([*found, *COLUMNS, *STAND_INS, "strongest_mate"]))
-    )
+    found = found.assign(**{n: NOBODY for n in (*STAND_INS, "strongest_mate") if n not in found})
+    found = found.reindex(columns=list(dict.fromkeys([*found, *COLUMNS])))
     plain = p_values_of(found, options, IF_INDEPENDENT)
     found["stand_ins"] = [", ".join(names[at] for at in each) for each in _stand_ins(found)]
 
@@ -104,7 +102,7 @@ def is_adding(variables: pd.DataFrame) -> pd.Series:
 
 def _adds_with_its_set(found: pd.DataFrame, fdr: float) -> pd.Series:
     """The set adds, and not through a member that does so on its own."""
-    mates = found["strongest_mate"].fillna(0).astype(int)
+    mates = found["strongest_mate"]
     return (found["joint_adds_p_adjusted"] <= fdr) & ~(
         found["adds_p_adjusted"].to_numpy()[mates] <= fdr
     )
@@ -158,7 +156,7 @@ def _stand_ins(found: pd.DataFrame) -> Iterator[list[int]]:
         zip(found["leader"], found[STAND_INS].to_numpy(), strict=True)
     ):
         mates = [mate for mate in sets[leader][: len(STAND_INS) + 1].tolist() if mate != own]
-        yield named[~np.isnan(named)].astype(int).tolist() or mates[: len(STAND_INS)]
+        yield named[named != NOBODY].tolist() or mates[: len(STAND_INS)]
 
 
 def _describe_sets(

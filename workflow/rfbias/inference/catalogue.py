@@ -24,7 +24,7 @@ _RESIDUAL = {"cost": 5, "reads": (), "libraries": ("numpy", "scipy"), "permutes"
 
 TESTS = {
     "audit": Test(
-        "rfbias.inference.residual.questions:related_test",
+        "rfbias.inference.residual.answers:related_test",
         "Audit test",
         procedure="Whether a predictor is related to the target was tested on its own, beside the "
         "terms of that model that it does not depend on, and by the test above, in one Cauchy "
@@ -58,7 +58,7 @@ TESTS = {
         serves_all=True,
     ),
     "adds": Test(
-        "rfbias.inference.residual.questions:adds_test",
+        "rfbias.inference.residual.answers:adds_test",
         "Adds beyond the others",
         procedure="",
         **_RESIDUAL,  # type: ignore[arg-type]

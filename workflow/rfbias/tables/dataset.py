@@ -54,6 +54,12 @@ class Dataset:
             time=None if self.time is None else self.time[rows],
         )
 
+    def reordered(self, order: np.ndarray) -> Dataset:
+        """The same data. Rows of one time keep their sequence."""
+        time = None if self.time is None else np.argsort(np.argsort(self.time, kind="stable")) + 0.0
+        stretches = None if self.stretches is None else self.stretches[order]
+        return replace(replace(self, time=time).take(order), stretches=stretches)
+
     @property
     def rows(self) -> int:
         return len(self.target.values)

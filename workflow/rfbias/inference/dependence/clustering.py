@@ -8,9 +8,8 @@ from itertools import islice
 import numpy as np
 from scipy.special import fdtrc, ndtri
 
-from rfbias.inference.residual.matrices import of_length_one
+from rfbias.inference.residual.matrices import indicators, of_length_one
 from rfbias.inference.residual.projection import Projection
-from rfbias.inference.residual.quadratic import indicators
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense, mid_ranks
 
@@ -37,9 +36,8 @@ class Scores:
         return Projection.of(len(self.target)).extended(self.target).residuals(self.columns)
 
     def within(self, groups: np.ndarray) -> Scores:
-        return Scores(
-            *map(Projection.of(len(groups), groups).residuals, (self.target, self.columns))
-        )
+        means = Projection.of(len(groups)).extended(indicators(groups))
+        return Scores(means.residuals(self.target), means.residuals(self.columns))
 
 
 @dataclass(frozen=True)

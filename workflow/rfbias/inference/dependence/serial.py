@@ -13,7 +13,7 @@ from rfbias.inference.dependence.clustering import (
     target_share,
     touched,
 )
-from rfbias.inference.residual.bases import make_basis
+from rfbias.inference.residual.terms import make_term
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import binned, dense
@@ -112,4 +112,4 @@ def _effects(values: np.ndarray, kind: str) -> np.ndarray:
         return np.empty((len(values), 0))
     codes = binned(codes, False, _MOST_KEY_LEVELS if kind == "categorical" else 2 * _LONG_RUNS)
     levels = np.eye(codes.max() + 1)[codes] / np.sqrt(np.bincount(codes))
-    return np.hstack([levels, make_basis(values, "numeric").control])
+    return np.hstack([levels, make_term(values, "numeric").control])

@@ -13,7 +13,7 @@ from rfbias.inference.dependence.clustering import (
     target_share,
     touched,
 )
-from rfbias.inference.residual.bases import make_basis
+from rfbias.inference.residual.terms import make_term
 from rfbias.tables.dataset import Dataset
 
 SUBJECT_NAME = re.compile(
@@ -45,7 +45,7 @@ def find_subjects(dataset: Dataset, scores: Scores) -> Subjects | None:
     for is_named, variable, codes in plausible:
         # A measurement with an effect also makes equal values alike, but smoothly.
         is_measured = dataset.kinds[variable] != "categorical" and not is_named
-        smooth = [make_basis(dataset.values[variable], "numeric").control] if is_measured else []
+        smooth = [make_term(dataset.values[variable], "numeric").control] if is_measured else []
         if share := target_share(codes, scores, *smooth, tries=1 if is_named else len(plausible)):
             candidates.append((is_named, share, variable, codes))
     candidates.sort(key=lambda candidate: candidate[:3], reverse=True)

@@ -1,38 +1,99 @@
 """Take out of columns whatever some controls explain by least squares, weighted if the rows are."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
-from rfbias.inference.residual.matrices import side_by_side, squares_by_row, sums_by, weighted_sums
+from rfbias.inference.residual.matrices import (
+    TINY,
+    Block,
+    by_storage,
+    conjugate_gradients,
+    scaled_rows,
+    side_by_side,
+    squares_by_column,
+    squares_by_row,
+    weighted_sums,
+)
 
-_NEGLIGIBLE = 1e-9
-_SWEEPS = 8
+NEGLIGIBLE = 1e-9
+"""A direction with less of its squared length left is rounding error."""
+_TOLERANCE = 1e-18
+"""Of the normal equations' squared error, as a share of the values' squared length."""
 _CELLS_WORTH_SHARING = 300_000
 
 
 @dataclass(frozen=True)
+class Absorbed:
+    """Sparse controls, which are solved for and never written out."""
+
+    blocks: tuple[sparse.csr_array, ...]
+    weights: np.ndarray
+
+    @cached_property
+    def scaled(self) -> list[sparse.csr_array]:
+        """To weighted length 1, which is Jacobi's preconditioner."""
+        lengths = (np.sqrt(self.weights @ block**2 + TINY) for block in self.blocks)
+        return [
+            sparse.csr_array(
+                (block.data / each[block.indices], block.indices, block.indptr), block.shape
+            )
+            for block, each in zip(self.blocks, lengths, strict=True)
+        ]
+
+    @cached_property
+    def columns(self) -> sparse.csr_array:
+        return sparse.hstack(self.scaled, format="csr")
+
+    @cached_property
+    def summing(self) -> sparse.csc_array:
+        return scaled_rows(self.columns, self.weights).T
+
+    @cached_property
+    def gram(self) -> sparse.csr_array:
+        return (self.summing @ self.columns).tocsr()
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        """Exact for one factor. Several are taken as crossed, which errs high if they are nested."""
+        each = [(self.weights * squares_by_row(block)).clip(max=1) for block in self.scaled]
+        return 1 - np.prod(1 - np.array(each), axis=0)
+
+
+@dataclass(frozen=True)
 class Projection:
-    blocks: tuple[np.ndarray, ...]
-    """Rows by orthonormal directions, the constant first. Extensions share a large first one."""
-    factors: tuple[np.ndarray, ...]
-    """Codes whose levels' means are taken out too, without writing out their indicators."""
-    leverage: np.ndarray
-    """The share of each row's own noise that the fit takes away."""
+    axes: tuple[np.ndarray, ...]
+    """Rows by orthonormal directions, the constant first. Extensions share a large first block."""
+    dense_leverage: np.ndarray
     weights: np.ndarray | None = None
     """Of the rows, with a mean of 1. Lengths and right angles are then taken with them."""
+    absorbed: Absorbed | None = None
+    overlap: np.ndarray | None = None
+    """The products of the absorbed columns with the axes."""
 
     @classmethod
-    def of(cls, rows: int, *factors: np.ndarray, weights: np.ndarray | None = None) -> Projection:
-        every = factors or [np.zeros(rows, int)]
-        leverage = np.sum([1 / np.bincount(codes, weights)[codes] for codes in every], axis=0)
-        leverage *= 1 if weights is None else weights
-        return cls((np.full((rows, 1), rows**-0.5),), factors, leverage, weights)
+    def of(cls, rows: int, weights: np.ndarray | None = None) -> Projection:
+        """On the constant alone."""
+        leverage = np.full(rows, 1 / rows) if weights is None else weights / rows
+        return cls((np.full((rows, 1), rows**-0.5),), leverage, weights)
 
     @property
-    def directions(self) -> int:
-        """Beside the constant."""
-        return sum(block.shape[1] for block in self.blocks) - 1
+    def written_out(self) -> int:
+        return sum(block.shape[1] for block in self.axes)
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        """The share of each row's own noise that the fit takes away."""
+        if self.absorbed is None:
+            return self.dense_leverage
+        return 1 - (1 - self.dense_leverage) * (1 - self.absorbed.leverage)
+
+    @cached_property
+    def freedom(self) -> float:
+        """The degrees of freedom that it uses."""
+        return float(self.leverage.sum())
 
     def weighted(self, columns: np.ndarray) -> np.ndarray:
         return columns if self.weights is None else columns * self.weights[:, None]
@@ -40,28 +101,57 @@ class Projection:
     def orthonormal(self, columns: np.ndarray) -> np.ndarray:
         """Directions that span the columns, the longest first."""
         lengths, turn = np.linalg.eigh(columns.T @ self.weighted(columns))
-        kept = slice(lengths.searchsorted(_NEGLIGIBLE), None)
+        kept = slice(lengths.searchsorted(NEGLIGIBLE), None)
         return weighted_sums(columns, (turn[:, kept] / np.sqrt(lengths[kept]))[:, ::-1].copy())
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
-        for codes in self.factors * (1 if len(self.factors) == 1 else _SWEEPS):
-            sizes = np.bincount(codes, self.weights)[:, None]
-            values = values - (sums_by(codes, self.weighted(values)) / sizes)[codes]
-        for axes in self.blocks:
+        absorbed, overlap = self.absorbed, self.overlap
+        if absorbed is None or overlap is None:
+            return self._beyond_axes(values)
+        # The absorbed columns' slopes come first, given the axes (Frisch and Waugh 1933).
+        slopes = np.vstack([axes.T @ self.weighted(values) for axes in self.axes])
+        shifts = conjugate_gradients(
+            lambda x: absorbed.gram @ x - overlap @ (overlap.T @ x),
+            absorbed.summing @ values - overlap @ slopes,
+            _TOLERANCE * squares_by_column(values),
+        )
+        slopes, values = slopes - overlap.T @ shifts, values - absorbed.columns @ shifts
+        for axes in self.axes:
+            own, slopes = np.split(slopes, [axes.shape[1]])
+            values = values - weighted_sums(axes, own)
+        return values
+
+    def _beyond_axes(self, values: np.ndarray) -> np.ndarray:
+        for axes in self.axes:
             fitted = weighted_sums(axes, axes.T @ self.weighted(values))
             values = np.subtract(values, fitted, out=fitted)
         return values
 
-    def extended(self, *controls: np.ndarray) -> Projection:
+    def extended(self, *controls: Block) -> Projection:
         """Controls are of length 1 or less, so that what little is left of one can be dropped."""
-        if not any(control.size for control in controls):
+        written, to_absorb = by_storage(list(controls))
+        return (self._with_axes(written) if written else self)._with_absorbed(to_absorb)
+
+    def _with_axes(self, blocks: list[np.ndarray]) -> Projection:
+        new = self.orthonormal(self._beyond_axes(side_by_side(*blocks)))
+        shared, overlap = int(self.axes[0].size > _CELLS_WORTH_SHARING), self.overlap
+        axes = (*self.axes[:shared], side_by_side(*self.axes[shared:], new))
+        leverage = self.dense_leverage + self.weighted(squares_by_row(new)[:, None])[:, 0]
+        if self.absorbed is not None and overlap is not None:
+            overlap = np.hstack([overlap, self.absorbed.summing @ new])
+        return Projection(axes, leverage, self.weights, self.absorbed, overlap)
+
+    def _with_absorbed(self, blocks: list[sparse.csr_array]) -> Projection:
+        held = () if self.absorbed is None else self.absorbed.blocks
+        # A factor that the model holds is often a neighbour too.
+        if not (new := {id(b): b for b in blocks if not any(b is other for other in held)}):
             return self
-        new = self.orthonormal(self.residuals(side_by_side(*controls)))
-        shared = int(self.blocks[0].size > _CELLS_WORTH_SHARING)
-        blocks = (*self.blocks[:shared], side_by_side(*self.blocks[shared:], new))
-        leverage = self.leverage + self.weighted(squares_by_row(new)[:, None])[:, 0]
-        return replace(self, blocks=blocks, leverage=leverage)
+        weights = np.ones(len(self.dense_leverage)) if self.weights is None else self.weights
+        summing = Absorbed(tuple(new.values()), weights).summing
+        overlap = np.hstack([summing @ axes for axes in self.axes])
+        overlap = overlap if self.overlap is None else np.vstack([self.overlap, overlap])
+        return replace(self, absorbed=Absorbed((*held, *new.values()), weights), overlap=overlap)
 
     def joined(self) -> Projection:
         """In one block, for a projection that is used and extended many times."""
-        return replace(self, blocks=(side_by_side(*self.blocks),)) if self.blocks[1:] else self
+        return replace(self, axes=(side_by_side(*self.axes),)) if self.axes[1:] else self

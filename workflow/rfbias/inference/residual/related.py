@@ -2,57 +2,71 @@
 
 from dataclasses import replace
 from functools import lru_cache, partial
+from typing import NamedTuple
 
-from scipy.special import ndtri
+import numpy as np
 
-from rfbias.inference.residual.adds import DETERMINED
-from rfbias.inference.residual.matrices import squares_by_column
-from rfbias.inference.residual.quadratic import Residuals, combined, indicators
+from rfbias.inference.adjusting import adjusted_for_fdr
+from rfbias.inference.combining import combined
+from rfbias.inference.residual.score_test import Residuals
 from rfbias.inference.residual.target_model import Search
-from rfbias.tables.ranks import dense, mid_ranks
+from rfbias.inference.residual.ways import any_way, on_its_own, tried
 
+WEIGHTS = 0.5, 0.35, 0.15
+"""The shares of the error rate for being related alone, beside the others, and by adding."""
+FINDING, PRIOR_FINDINGS = 0.2, 30
 _MODELS_KEPT = 2
+
+
+class Relation(NamedTuple):
+    """P-values."""
+
+    simplest: float
+    """Of its trend alone, or of a factor's levels."""
+    alone: float
+    beside_others: float
 
 
 class Relations:
     def __init__(self, search: Search) -> None:
-        self.layout = search.layout
+        self.problem = search.problem
         self._whole_model = frozenset(search.best.variables)
         self._alone = _given_the_model_without(search, self._whole_model)
         self._beside_all = _given_the_model_without(search, frozenset())
         self._beside_rest = lru_cache(_MODELS_KEPT)(partial(_given_the_model_without, search))
 
-    def alone(self, variable: int) -> float:
-        return self._p_value(variable, self._alone)
-
-    def beside_others(self, variable: int, neighbours: dict[int, float]) -> float:
+    def of(self, variable: int, neighbours: dict[int, float]) -> Relation:
         """Its neighbours stay out of the model, or they would hide it."""
         left_out = self._whole_model & {variable, *neighbours}
-        residuals = self._beside_rest(left_out) if left_out else self._beside_all
-        return self._p_value(variable, residuals)
-
-    def _p_value(self, variable: int, residuals: Residuals) -> float:
-        basis = self.layout.bases[variable]
-        if basis.codes is not None:
-            return residuals.p_value(indicators(basis.codes))
-        projection = residuals.projection
-        if self.layout.series is not None:
-            projection = projection.extended(self.layout.history(variable))
-            values = projection.residuals(residuals.values)
-            residuals = replace(residuals, values=values, projection=projection)
-        shapes = projection.residuals(self.layout.tested(variable))
-        kept = squares_by_column(shapes) > DETERMINED
-        tried = [shapes[:, :1]] * bool(basis.has_trend and kept[0]) + [shapes[:, kept]] * bool(
-            kept.any()
+        beside = self._beside_rest(left_out) if left_out else self._beside_all
+        history = self.problem.rows.history(self.problem.terms[variable])
+        ways = on_its_own(self.problem, [variable])
+        alone, beside_others = (
+            [tried(way, residuals.beyond(*history)) for way in ways]
+            for residuals in (self._alone, beside)
         )
-        return combined([residuals.p_value(each) for each in tried])
+        simplest = alone[0].p_value if alone else 1.0
+        return Relation(simplest, any_way(alone), any_way(beside_others))
+
+
+def related_p_values(relations: list[Relation], adding: list[float]) -> list[float]:
+    """The more of a table's findings the simplest test makes, the more weight that test gets."""
+    parts = [[*each, p_value] for each, p_value in zip(relations, adding, strict=True)]
+    by_simplest, by_any = (
+        adjusted_for_fdr(np.array(p_values)) <= FINDING
+        for p_values in (
+            [each[0] for each in parts],
+            [combined(each[1:], WEIGHTS) for each in parts],
+        )
+    )
+    learnt = by_simplest.sum() / (PRIOR_FINDINGS + (by_simplest | by_any).sum())
+    return [combined(each, [learnt, *((1 - learnt) * w for w in WEIGHTS)]) for each in parts]
 
 
 def _given_the_model_without(search: Search, variables: frozenset[int]) -> Residuals:
-    layout, projection = search.layout, search.best_without(variables).projection
-    residuals = replace(search.empty.residuals(projection), trusts_variances=layout.is_plain)
-    if layout.given or layout.series or layout.target.kind != "numbers":
-        return residuals
-    # For an unrelated variable any score is valid, and ranks are safe from heavy tails.
-    ranks = mid_ranks(dense(residuals.values[:, 0].round(12)))
-    return replace(residuals, values=projection.residuals(ndtri(ranks)[:, None]))
+    problem, controls = search.problem, search.best_without(variables).controls
+    residuals, rows = search.empty.residuals(controls), problem.rows
+    if problem.given or rows.series is not None:
+        return replace(residuals, trusts_variances=False)
+    values = controls.residuals(problem.family.scores(residuals.values))
+    return replace(residuals, values=values, trusts_variances=rows.clusters is None)

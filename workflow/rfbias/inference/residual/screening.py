@@ -1,151 +1,197 @@
-"""Quick looks at all variables, or all pairs, at once. They nominate; exact tests follow."""
+"""Quick looks at all variables, or all pairs, at once. They nominate; the score test follows."""
 
-import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.special import ndtri
 
 from rfbias.forest.forest import in_order
-from rfbias.inference.residual.bases import Basis
-from rfbias.inference.residual.matrices import side_by_side
-from rfbias.inference.residual.quadratic import Residuals
+from rfbias.inference.residual.matrices import Block, scaled_rows, side_by_side
+from rfbias.inference.residual.score_test import Residuals
+from rfbias.inference.residual.terms import Term
 
-MOST_NEIGHBOURS = 40
+MOST_NEIGHBOURS, NEIGHBOUR_POOL = 40, 500
+STRAY_NEIGHBOURS = 0.5
+"""How many a variable may be expected to get by chance."""
 MOST_PRODUCTS = 2e11
 """Rows x columns x columns, for each output."""
-_POOL = 500
-_BLOCK = 512
+_STACK_WIDTH = 1024
+_TINY = 1e-30
 
 
 class Stack:
-    """The columns of several variables side by side, in single precision."""
+    """The blocks of several variables side by side, in single precision. All are stored alike."""
 
-    def __init__(self, blocks: Iterable[tuple[int, np.ndarray]], rows: int) -> None:
-        kept = {variable: block.astype(np.float32) for variable, block in blocks if block.size}
-        self.variables = np.array(list(kept), np.intp)
-        self.widths = np.array([block.shape[1] for block in kept.values()], np.intp)
+    def __init__(self, blocks: dict[int, Block]) -> None:
+        self.variables = np.array(list(blocks), np.intp)
+        self.widths = np.array([block.shape[1] for block in blocks.values()], np.intp)
         self.starts = self.widths.cumsum() - self.widths
-        self.columns = side_by_side(np.empty((rows, 0)), *kept.values(), dtype=np.float32)
-
-    def per_variable(self, values: np.ndarray, axis: int = 0) -> np.ndarray:
-        if len(self.variables) == values.shape[axis]:
-            return values
-        return np.add.reduceat(values, self.starts, axis=axis)
-
-    def evidence(self, residuals: Residuals) -> np.ndarray:
-        """For each variable, about a normal deviate for its link to the residuals."""
-        values, variances = _single(residuals)
-        spread = np.stack(
-            [np.einsum("ij,ij,i->j", self.columns, self.columns, v) for v in variances.T]
+        self.is_sparse = sparse.issparse(next(iter(blocks.values())))
+        self.columns: sparse.csr_array = (
+            sparse.hstack(list(blocks.values()), format="csr", dtype=np.float32)
+            if self.is_sparse
+            else side_by_side(*blocks.values(), dtype=np.float32)
         )
-        squares = ((values.T @ self.columns) ** 2 / (spread + 1e-30)).sum(axis=0)
+        self.freedom = self.widths - self.is_sparse
+
+    def per_variable(self, values: Block) -> Block:
+        """Sum the rows that belong to each variable's columns."""
+        if len(self.variables) == values.shape[0]:
+            return values
+        if isinstance(values, np.ndarray):
+            return np.add.reduceat(values, self.starts)
+        ends, columns = np.r_[self.starts, values.shape[0]], np.arange(values.shape[0])
+        return sparse.csr_array((np.ones(len(columns)), columns, ends)) @ values
+
+    def per_pair(self, other: Stack, values: Block) -> np.ndarray:
+        return _written_out(other.per_variable(self.per_variable(values).T).T)
+
+    def evidence(self, values: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        """For each variable, about a normal deviate for its link to the residuals."""
+        spread = (self.columns**2).T @ variances
+        squares = ((self.columns.T @ values) ** 2 / (spread + _TINY)).sum(axis=1)
         return as_deviate(self.per_variable(squares), self.widths * values.shape[1])
 
-    def pair_evidence(self, other: Stack, residuals: Residuals) -> np.ndarray:
+    def pair_evidence(self, other: Stack, values: np.ndarray, variances: np.ndarray) -> np.ndarray:
         """The same for the product of each of these variables with each of the other's."""
-        values, variances = _single(residuals)
         squares = np.zeros((self.columns.shape[1], other.columns.shape[1]), np.float32)
         for value, variance in zip(values.T, variances.T, strict=True):
-            spread = (self.squares * (len(values) * variance[:, None])).T @ other.squares
-            sums = (self.columns * (len(values) ** 0.5 * value[:, None])).T @ other.columns
-            squares += sums**2 / (spread + 1e-30)
-        freedom = np.multiply.outer(self.widths * values.shape[1], other.widths, dtype=np.float32)
-        found = as_deviate(other.per_variable(self.per_variable(squares), 1), freedom)
+            spread = _written_out(scaled_rows(self.squares, variance).T @ other.squares)
+            sums = _written_out(scaled_rows(self.columns, value).T @ other.columns)
+            squares += sums**2 / (spread + _TINY)
+        # Two factors may have empty cells.
+        freedom = self.per_pair(other, (spread > 0).astype(np.float32)).clip(1) * values.shape[1]
+        found = as_deviate(self.per_pair(other, squares), freedom)
         if other is self:
             np.fill_diagonal(found, -np.inf)
         return found
 
     @cached_property
-    def squares(self) -> np.ndarray:
+    def squares(self) -> Block:
         return self.columns**2
 
 
+def stacked(blocks: Iterable[tuple[int, Block]]) -> Iterator[Stack]:
+    """In stacks narrow enough to be multiplied with each other."""
+    waiting: dict[bool, dict[int, Block]] = {False: {}, True: {}}
+    widths = dict.fromkeys(waiting, 0)
+    for variable, block in blocks:
+        if block.shape[1]:
+            storage = sparse.issparse(block)
+            waiting[storage][variable] = block
+            widths[storage] += block.shape[1]
+            if widths[storage] >= _STACK_WIDTH:
+                yield Stack(waiting[storage])
+                waiting[storage], widths[storage] = {}, 0
+    yield from map(Stack, filter(None, waiting.values()))
+
+
+def evidence(stacks: list[Stack], residuals: Residuals, variables: int) -> np.ndarray:
+    found, single = np.full(variables, -np.inf), _single(residuals)
+    for stack in stacks:
+        found[stack.variables] = stack.evidence(*single)
+    return found
+
+
 def as_deviate(chi_square: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    """Fisher's approximation, which is enough to rank by."""
-    return np.sqrt(2 * chi_square) - np.sqrt(2 * freedom - 1)
+    """Wilson and Hilferty's (1931) approximation."""
+    variance = 2 / (9 * freedom)
+    return (np.cbrt(chi_square / freedom) - 1 + variance) / np.sqrt(variance)
+
+
+class Partner(NamedTuple):
+    variable: int
+    evidence: float
+
+
+def pair_evidence(
+    stacks: list[Stack], residuals: Residuals, looking: int | None = None, threads: int = 1
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each of the first stacks and each from it on: their variables, and the pairs' evidence."""
+    single = _single(residuals)
+
+    def look(pair: tuple[Stack, Stack]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        return pair[0].variables, pair[1].variables, pair[0].pair_evidence(pair[1], *single)
+
+    pairs = ((own, other) for at, own in enumerate(stacks[:looking]) for other in stacks[at:])
+    return in_order(look, pairs, threads)
 
 
 def best_partners(
-    paired: dict[int, np.ndarray], residuals: Residuals, relevance: np.ndarray, threads: int
-) -> dict[int, tuple[int, float]]:
-    """For each variable, the other whose product with it says most, and that evidence.
+    paired: dict[int, Block], residuals: Residuals, relevance: np.ndarray, threads: int
+) -> dict[int, Partner]:
+    """For each variable, the other whose product with it says most.
 
-    Where all pairs would take minutes, only the most relevant variables look for a partner.
+    Where all pairs would take minutes, a pair needs one of the most relevant variables.
     """
-    if len(paired) < 2:
-        return {}
-    order = sorted(paired, key=lambda variable: -relevance[variable])
-    widths = np.array([paired[variable].shape[1] for variable in order])
-    work = widths.cumsum() * float(widths.sum() * residuals.values.size)
-    looking = max(work.searchsorted(MOST_PRODUCTS), 2)
-    parts = [
-        Stack(((variable, paired[variable]) for variable in block), len(residuals.values))
-        for block in _blocks(order)
-    ]
-
-    def offers(first: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Each pair of parts is looked at once, and serves both."""
-        own, made = parts[first], []
-        for other in parts[first:]:
-            found = own.pair_evidence(other, residuals)
-            made.append((own.variables, other.variables[found.argmax(axis=1)], found.max(axis=1)))
-            made.append((other.variables, own.variables[found.argmax(axis=0)], found.max(axis=0)))
-        return made
-
-    partner, evidence = np.zeros(len(relevance), np.intp), np.full(len(relevance), -np.inf)
-    for made in in_order(offers, range(math.ceil(looking / _BLOCK)), threads):
-        for variables, partners, found in made:
-            wins = found > evidence[variables]
-            partner[variables[wins]], evidence[variables[wins]] = partners[wins], found[wins]
-    return {
-        variable: (int(partner[variable]), evidence[variable])
-        for variable in sorted(order[:looking])
-    }
+    stacks = list(stacked(sorted(paired.items(), key=lambda entry: -relevance[entry[0]])))
+    sizes = np.array([stack.columns.size for stack in stacks], float)
+    work = sizes.cumsum() * sizes.sum() * residuals.values.shape[1] / residuals.rows.count
+    looking = max(int(work.searchsorted(MOST_PRODUCTS)), 1)
+    partner, best = np.zeros(len(relevance), np.intp), np.full(len(relevance), -np.inf)
+    for first, second, found in pair_evidence(stacks, residuals, looking, threads):
+        for own, others, table in ((first, second, found), (second, first, found.T)):
+            wins = np.flatnonzero(table.max(axis=1) > best[own])
+            chosen = table[wins].argmax(axis=1)
+            partner[own[wins]], best[own[wins]] = others[chosen], table[wins, chosen]
+    return {v: Partner(int(partner[v]), best[v]) for v in np.flatnonzero(best > -np.inf).tolist()}
 
 
 def find_neighbours(
-    bases: list[Basis], relevance: np.ndarray, threads: int
+    terms: list[Term], relevance: np.ndarray, threads: int
 ) -> list[dict[int, float]]:
     """For each variable, the others that it depends on beyond chance, and the share they explain.
 
     Only a variable that is related to the target can lend it to another, so the most relevant are
     the ones looked among. The strongest come first.
     """
-    rows = len(bases[0].ranks)
-    pool = np.sort(np.argsort(-relevance, kind="stable")[:_POOL]).tolist()
-    among = Stack(((variable, bases[variable].tested) for variable in pool), rows)
-    bar = ndtri(1 - 0.25 / max(len(pool), 2)) ** 2
-    neighbours: list[dict[int, float]] = [{} for _ in bases]
+    rows = len(terms[0].trend)
+    pool = np.sort(np.argsort(-relevance, kind="stable")[:NEIGHBOUR_POOL]).tolist()
+    among = list(stacked((variable, terms[variable].tested) for variable in pool))
+    bar = -ndtri(STRAY_NEIGHBOURS / 2 / max(len(pool), 2))
+    has_trend = np.array([term.trend.size > 0 for term in terms])
+    neighbours: list[dict[int, float]] = [{} for _ in terms]
 
-    def link(block: list[int]) -> None:
-        part = Stack(((variable, bases[variable].tested) for variable in block), rows)
-        squares = (part.columns.T @ among.columns) ** 2
-        whole = among.per_variable(part.per_variable(squares), 1)
-        freedom = np.outer(part.widths, among.widths)
-        leading = squares[part.starts].take(among.starts, axis=1)
-        is_linked = (rows * leading > bar) | (
-            rows * whole > freedom + 2 * np.sqrt(freedom * bar) + bar
-        )
-        is_linked &= part.variables[:, None] != among.variables
-        share = np.maximum(leading, (whole - freedom / rows) / part.widths[:, None])
-        for at in np.flatnonzero(is_linked.any(axis=1)):
-            chosen, shares = np.flatnonzero(is_linked[at]), share[at]
-            chosen = chosen[np.argsort(-shares[chosen], kind="stable")[:MOST_NEIGHBOURS]]
-            pairs = zip(among.variables[chosen].tolist(), shares[chosen].tolist(), strict=True)
-            neighbours[part.variables[at]] = dict(pairs)
+    def shares(own: Stack, other: Stack) -> np.ndarray:
+        """Of the trend, or of all shapes (Pillai's trace), beyond chance; 0 if that could give it."""
+        squares = (own.columns.T @ other.columns) ** 2
+        # Indicators span the constant, which any two factors have in common.
+        whole = own.per_pair(other, squares) - (own.is_sparse and other.is_sparse)
+        freedom = np.outer(own.freedom, other.freedom)
+        # Laurent and Massart's (2000) bound on a chi-square's tail.
+        is_linked = rows * whole > freedom + 2 * bar * np.sqrt(freedom) + bar**2
+        share = (whole - freedom / rows) / own.freedom[:, None]
+        if len(numbers := np.flatnonzero(has_trend[own.variables])):
+            trends = squares[own.starts[numbers]]
+            linear = trends[:, other.starts] * has_trend[other.variables]
+            is_linked[numbers] |= rows * linear > bar**2
+            share[numbers] = np.maximum.reduce(
+                [share[numbers], linear, other.per_variable(trends.T).T - other.freedom / rows]
+            )
+        return np.where(is_linked & (own.variables[:, None] != other.variables), share, 0)
 
-    shaped = [variable for variable, basis in enumerate(bases) if basis.width]
-    list(in_order(link, _blocks(shaped) if len(among.variables) else [], threads))
+    def link(own: Stack) -> None:
+        table = np.hstack([shares(own, other) for other in among])
+        others = np.concatenate([other.variables for other in among])
+        for at in np.flatnonzero((table > 0).any(axis=1)):
+            chosen, row = np.flatnonzero(table[at] > 0), table[at]
+            chosen = chosen[np.argsort(-row[chosen], kind="stable")[:MOST_NEIGHBOURS]]
+            pairs = zip(others[chosen].tolist(), row[chosen].tolist(), strict=True)
+            neighbours[own.variables[at]] = dict(pairs)
+
+    if among:
+        list(in_order(link, stacked(enumerate(term.tested for term in terms)), threads))
     return neighbours
 
 
-def _blocks(variables: list[int]) -> list[list[int]]:
-    return [variables[first : first + _BLOCK] for first in range(0, len(variables), _BLOCK)]
+def _written_out(block: Block) -> np.ndarray:
+    return block if isinstance(block, np.ndarray) else block.toarray()
 
 
 def _single(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.sqrt(residuals.mixed.mean(axis=0)) + 1e-150
+    scale = np.sqrt(residuals.mixed.mean(axis=0)) + _TINY
     values, variances = residuals.weighted / scale, residuals.mixed / scale**2
     return values.astype(np.float32), variances.astype(np.float32)

@@ -1,4 +1,4 @@
-"""A model of the target: the terms that the data call for, chosen forwards, with no random draw."""
+"""A model of the target: the effects that the data call for, chosen forwards."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -8,177 +8,192 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from rfbias.inference.residual import likelihoods
-from rfbias.inference.residual.bases import curves
-from rfbias.inference.residual.layout import Layout
-from rfbias.inference.residual.matrices import products
+from rfbias.inference.residual import screening
+from rfbias.inference.residual.families import Fit
+from rfbias.inference.residual.matrices import Block, products, sum_of_squares
+from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.projection import Projection
-from rfbias.inference.residual.quadratic import Residuals, indicators
-from rfbias.inference.residual.screening import Stack, best_partners
+from rfbias.inference.residual.score_test import Residuals
+from rfbias.inference.residual.screening import Partner, stacked
+from rfbias.inference.residual.shapes import Shapes, freed
+from rfbias.inference.residual.terms import link_correction
 
-STRAY_TERMS = 0.2
-"""How many terms of each form may be expected to enter by chance."""
-MOST_DIRECTIONS, ROWS_PER_DIRECTION = 400, 4
-_NOMINEES = 20
-_MOST_PAIRED = 60
-_MOST_ROUNDS = 30
+STRAY_EFFECTS = 0.2
+"""How many effects of each form may be expected to enter by chance."""
+MOST_WRITTEN_OUT, MOST_FREEDOM = 400, 0.5
+"""Dense directions in a model, and its degrees of freedom as a share of the rows."""
+MOST_PAIRED_LEVELS = 1000
+NOMINEES, PAIR_POOL, MOST_ROUNDS = 20, 60, 30
+SCREENING_SLACK = 0.6
+"""Screening knows nothing of the controls, so it may show only this share of a test's deviate."""
+EXACT = 1e-14
+"""A smaller share of the target's squared error is rounding."""
+LINKED_OUTPUTS = 3
 
 
-class Term(NamedTuple):
-    form: Literal["straight", "curved", "levels", "pair"]
+class Effect(NamedTuple):
+    form: Literal["trend", "shape", "pair"]
     variables: tuple[int, ...]
 
 
 @dataclass(frozen=True)
 class TargetModel:
-    layout: Layout
-    terms: tuple[Term, ...]
-    projection: Projection
-    guess: np.ndarray | None
-    """The index of a model like it."""
+    problem: Problem
+    effects: tuple[Effect, ...]
+    controls: Projection
+    start: np.ndarray | None = None
+    """The linear predictor of a model like it."""
 
     @cached_property
     def variables(self) -> list[int]:
-        return list(dict.fromkeys(v for term in self.terms for v in term.variables))
+        return list(dict.fromkeys(v for effect in self.effects for v in effect.variables))
 
     @cached_property
-    def _fit(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return likelihoods.fit(self.layout.target, self.projection, self.guess)
-
-    @property
-    def index(self) -> np.ndarray:
-        return self._fit[0]
+    def fit(self) -> Fit:
+        return self.problem.family.fit(self.controls, self.start)
 
     @cached_property
-    def bends(self) -> list[np.ndarray]:
+    def link_corrections(self) -> list[np.ndarray]:
         """A curved link makes products of what is in the fit."""
-        is_single = len(self.variables) + len(self.layout.given) <= 1
-        return [] if is_single else [curves(self.index[:, :3])]
+        is_single = len(self.variables) + len(self.problem.given) <= 1
+        return [] if is_single else [link_correction(self.fit.linear_predictor[:, :LINKED_OUTPUTS])]
 
     @cached_property
-    def beyond_bends(self) -> Residuals:
+    def corrected(self) -> Residuals:
         """Shared by all the variables that call for no controls of their own."""
-        return self.residuals(self.projection.extended(*self.bends))
+        return self.residuals(self.controls.extended(*self.link_corrections))
 
-    def residuals(self, projection: Projection | None = None) -> Residuals:
-        projection = projection or self.projection
-        _, values, variances = self._fit
-        layout = self.layout
-        target = layout.target
-        trusted = target.has_classes and layout.units is None and target.weights is None
-        values = projection.residuals(values)
-        return Residuals(values, variances, projection, layout.units, trusted, target.is_certain)
+    def refitted(self, controls: Projection) -> TargetModel:
+        return replace(self, controls=controls, start=self.fit.linear_predictor)
+
+    def residuals(self, controls: Projection | None = None) -> Residuals:
+        """Freed of further controls by least squares."""
+        controls, problem = controls or self.controls, self.problem
+        values = controls.residuals(self.fit.residuals)
+        if sum_of_squares(values) <= EXACT * problem.errors_without_information.sum():
+            values = np.zeros_like(values)
+        is_known = problem.family.knows_variance
+        is_trusted = is_known and problem.rows.are_alike
+        least_dispersion = 1 if is_known and problem.rows.weights is None else 0
+        return Residuals(
+            values, self.fit.variances, controls, problem.rows, is_trusted, least_dispersion
+        )
 
 
 class Search:
-    def __init__(self, layout: Layout, threads: int) -> None:
-        self.layout, bases = layout, dict(enumerate(layout.bases))
-        self.room = min(MOST_DIRECTIONS, layout.rows // ROWS_PER_DIRECTION)
-        self.straight = Stack(((v, basis.straight) for v, basis in bases.items()), layout.rows)
-        self.curved = Stack(((v, basis.control) for v, basis in bases.items()), layout.rows)
-        self.paired = {v: basis.paired for v, basis in bases.items() if basis.paired.size}
-        self.factors = [
-            variable
-            for variable, basis in bases.items()
-            if basis.codes is not None and basis.codes.max() < layout.rows / 2
-        ]
-        self.partners: dict[int, tuple[int, float]] = {}
-        self.empty = self.model_of([])
-        self.best = self.completed(self.empty)
-        self.partners = best_partners(self.paired, self.best.residuals(), self.relevance(), threads)
-        self.best = self.completed(self.best)
+    def __init__(self, problem: Problem, threads: int) -> None:
+        self.problem, terms = problem, problem.terms
+        self._trends = list(stacked(enumerate(term.trend for term in terms)))
+        self._shapes = list(stacked(enumerate(term.control for term in terms)))
+        most_levels = min(MOST_PAIRED_LEVELS, MOST_FREEDOM * problem.rows.count / 2)
+        self.paired = {
+            v: t.paired for v, t in enumerate(terms) if 0 < t.paired.shape[1] <= most_levels
+        }
+        self.partners: dict[int, Partner] = {}
+        self.empty = self._model_of([])
+        self.best = self._completed(self.empty)
+        self.partners = screening.best_partners(
+            self.paired, self.best.residuals(), self.relevance(), threads
+        )
+        self.best = self._completed(self.best)
 
     def relevance(self) -> np.ndarray:
         """How much each variable seems to say about the target."""
-        found = np.full(len(self.layout.bases), -np.inf)
-        found[self.curved.variables] = self.curved.evidence(self.empty.residuals())
+        found = screening.evidence(self._shapes, self.empty.residuals(), len(self.problem.terms))
         found[self.best.variables] = np.inf
         return found
 
-    def model_of(self, terms: list[Term], guess: np.ndarray | None = None) -> TargetModel:
-        base = self.layout.projection(t.variables[0] for t in terms if t.form == "levels")
-        projection = base.extended(*map(self._controls, terms)).joined()
-        return TargetModel(self.layout, tuple(terms), projection, guess)
-
     def best_without(self, variables: Collection[int]) -> TargetModel:
         best = self.best
-        kept = [term for term in best.terms if set(term.variables).isdisjoint(variables)]
-        return best if len(kept) == len(best.terms) else self.model_of(kept, best.index)
+        kept = [effect for effect in best.effects if set(effect.variables).isdisjoint(variables)]
+        is_same = len(kept) == len(best.effects)
+        return best if is_same else self._model_of(kept, best.fit.linear_predictor)
 
-    def completed(self, model: TargetModel, barred: Collection[int] = ()) -> TargetModel:
-        for _ in range(_MOST_ROUNDS):
+    def replacing(self, variables: Collection[int]) -> TargetModel:
+        """The best model without these, in which others may take their place."""
+        model = self.best_without(variables)
+        return model if model is self.best else self._completed(model, variables)
+
+    def _completed(self, model: TargetModel, barred: Collection[int] = ()) -> TargetModel:
+        for _ in range(MOST_ROUNDS):
             larger = self._grown(model, barred)
             if larger is model:
                 break
             model = larger
         return model
 
+    def _model_of(self, effects: list[Effect], start: np.ndarray | None = None) -> TargetModel:
+        rows = self.problem.rows
+        blocks = [each for effect in effects for each in rows.with_previous(self._block(effect))]
+        controls = self.problem.fixed.extended(*blocks).joined()
+        return TargetModel(self.problem, tuple(effects), controls, start)
+
     def _grown(self, model: TargetModel, barred: Collection[int]) -> TargetModel:
-        residuals = model.residuals()
-        residuals = replace(residuals, trusts_variances=residuals.units is None)
-        terms, projection = list(model.terms), model.projection
-        for evidence, term in self._nominees(model, residuals, barred):
-            codes = self.layout.bases[term.variables[0]].codes
-            if codes is not None:
-                if residuals.p_value(indicators(codes)) < self._bar(term):
-                    return self.model_of([*terms, term], model.index)
+        rows, effects = self.problem.rows, list(model.effects)
+        residuals = replace(model.residuals(), trusts_variances=rows.clusters is None)
+        for evidence, effect in self._nominees(model, residuals, barred):
+            block, controls = self._block(effect), residuals.controls
+            if isinstance(block, np.ndarray):
+                new = controls.orthonormal(controls.residuals(block))
+                shapes, written = Shapes(new, new), new.shape[1]
+            else:
+                shapes, written = freed(block, controls), 0
+            if (
+                controls.freedom + shapes.width > MOST_FREEDOM * rows.count
+                or controls.written_out + written > MOST_WRITTEN_OUT
+            ):
                 continue
-            new = projection.orthonormal(projection.residuals(self._columns(term)))
-            if not 0 < new.shape[1] <= self.room - projection.directions:
-                continue
-            p_value = residuals.p_value(new)
+            p_value = residuals.p_value(shapes)
             # One that an earlier nominee has mostly explained waits for the next round.
-            is_stale = len(terms) > len(model.terms) and -ndtri(p_value) < 0.6 * evidence
-            if p_value < self._bar(term) and not is_stale:
-                terms.append(term)
-                projection = projection.extended(self._controls(term))
-                values = projection.residuals(residuals.values)
-                residuals = replace(residuals, values=values, projection=projection)
-        if len(terms) == len(model.terms):
+            is_first = len(effects) == len(model.effects)
+            is_stale = not is_first and -ndtri(p_value) < SCREENING_SLACK * evidence
+            if p_value < self._bar(effect) and not is_stale:
+                effects.append(effect)
+                residuals = residuals.beyond(*rows.with_previous(block))
+        if len(effects) == len(model.effects):
             return model
-        return TargetModel(self.layout, tuple(terms), projection.joined(), model.index)
+        return replace(model.refitted(residuals.controls.joined()), effects=tuple(effects))
 
     def _nominees(
         self, model: TargetModel, residuals: Residuals, barred: Collection[int]
-    ) -> list[tuple[float, Term]]:
-        """The terms that look best, each with its evidence as a normal deviate."""
-        found: dict[Term, float] = {}
-        for form, stack in (("straight", self.straight), ("curved", self.curved)):
-            evidence = stack.evidence(residuals) / np.sqrt(2)
-            for at in np.argsort(-evidence, kind="stable")[: _NOMINEES + len(barred)]:
-                found[Term(form, (int(stack.variables[at]),))] = evidence[at]  # type: ignore[arg-type]
-        if self.partners:
-            pool = self._pair_pool(model, barred)
-            pairs = np.triu_indices(len(pool.variables), 1)
-            evidence = pool.pair_evidence(pool, residuals)[pairs] / np.sqrt(2)
-            for at in np.argsort(-evidence, kind="stable")[:_NOMINEES]:
-                pair = pool.variables[[pairs[0][at], pairs[1][at]]]
-                found[Term("pair", tuple(sorted(pair.tolist())))] = evidence[at]
-        ranked = [(z, term) for term, z in found.items() if z > -0.6 * ndtri(self._bar(term))]
-        ranked.sort(key=lambda entry: -entry[0])
-        ranked += [(0.0, Term("levels", (variable,))) for variable in self.factors]
-        taken = {*model.terms, *(Term("levels", (variable,)) for variable in self.layout.given)}
-        return [e for e in ranked if e[1] not in taken and set(e[1].variables).isdisjoint(barred)]
+    ) -> list[tuple[float, Effect]]:
+        """The effects that look best, each with its evidence as a normal deviate."""
+        found: dict[Effect, float] = {}
+        for form, stacks in (("trend", self._trends), ("shape", self._shapes)):
+            evidence = screening.evidence(stacks, residuals, len(self.problem.terms))
+            for at in np.argsort(-evidence, kind="stable")[: NOMINEES + len(barred)].tolist():
+                found[Effect(form, (at,))] = evidence[at]  # type: ignore[arg-type]
+        pool = list(stacked(self._pair_pool(model, barred).items()))
+        for first, second, evidence in screening.pair_evidence(pool, residuals):
+            # A stack with itself has each pair twice.
+            best = np.argsort(-evidence, axis=None, kind="stable")[: 2 * NOMINEES]
+            for row, column in zip(*np.unravel_index(best, evidence.shape), strict=True):
+                pair = sorted([int(first[row]), int(second[column])])
+                found[Effect("pair", tuple(pair))] = evidence[row, column]
+        bars = {effect.form: -SCREENING_SLACK * ndtri(self._bar(effect)) for effect in found}
+        ranked = [
+            (evidence, effect)
+            for effect, evidence in found.items()
+            if evidence > bars[effect.form]
+            and effect not in model.effects
+            and set(effect.variables).isdisjoint(barred)
+        ]
+        return sorted(ranked, key=lambda entry: -entry[0])
 
-    def _pair_pool(self, model: TargetModel, barred: Collection[int]) -> Stack:
-        by_promise = sorted(self.partners.items(), key=lambda entry: -entry[1][1])[:_MOST_PAIRED]
-        promising = [v for variable, (partner, _) in by_promise for v in (variable, partner)]
-        pool = [*self.layout.given, *model.variables][:_MOST_PAIRED] + promising[:_MOST_PAIRED]
-        blocks = {v: self.layout.bases[v].paired for v in pool if v not in barred}
-        return Stack(blocks.items(), self.layout.rows)
+    def _pair_pool(self, model: TargetModel, barred: Collection[int]) -> dict[int, Block]:
+        if not self.partners:
+            return {}
+        by_promise = sorted(self.partners.items(), key=lambda entry: -entry[1].evidence)[:PAIR_POOL]
+        promising = [v for variable, partner in by_promise for v in (variable, partner.variable)]
+        pool = [*self.problem.given, *model.variables][:PAIR_POOL] + promising[:PAIR_POOL]
+        return {v: self.paired[v] for v in pool if v in self.paired and v not in barred}
 
-    def _bar(self, term: Term) -> float:
-        count = max(len(self.layout.bases), 4)
-        return STRAY_TERMS / (count * (count - 1) / 2 if term.form == "pair" else count)
+    def _bar(self, effect: Effect) -> float:
+        count = max(len(self.problem.terms), 4)
+        return STRAY_EFFECTS / (count * (count - 1) / 2 if effect.form == "pair" else count)
 
-    def _columns(self, term: Term) -> np.ndarray:
-        first, *second = (self.layout.bases[variable] for variable in term.variables)
-        if term.form == "pair":
+    def _block(self, effect: Effect) -> Block:
+        first, *second = (self.problem.terms[variable] for variable in effect.variables)
+        if effect.form == "pair":
             return products(first.paired, second[0].paired)
-        return first.straight if term.form == "straight" else first.control
-
-    def _controls(self, term: Term) -> np.ndarray:
-        if self.layout.series is None:
-            return self._columns(term)
-        columns = self._columns(term)
-        return np.hstack([columns, self.layout.series.lagged(columns, 1)])
+        return first.trend if effect.form == "trend" else first.control

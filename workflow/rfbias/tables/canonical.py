@@ -1,4 +1,4 @@
-"""One order for variables and levels, whatever the file's, and arrays that follow it."""
+"""One order for variables, levels and rows, whatever the file's."""
 
 import hashlib
 from dataclasses import replace
@@ -9,13 +9,7 @@ from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
 
-Found = dict[str, np.ndarray]
-
-
-def members_by_leader(leader: np.ndarray) -> dict[int, np.ndarray]:
-    order = np.argsort(leader, kind="stable")
-    leaders, starts = np.unique(leader[order], return_index=True)
-    return dict(zip(leaders.tolist(), np.split(order, starts[1:]), strict=True))
+_REFINEMENTS = 4
 
 
 def canonical(dataset: Dataset) -> Dataset:
@@ -50,3 +44,35 @@ def _by_first_appearance(codes: np.ndarray, order: np.ndarray) -> np.ndarray:
     present, first = np.unique(codes[order], return_index=True)
     renumbered = np.argsort(np.argsort(first))[present.searchsorted(codes)]
     return np.where(np.isnan(codes), np.nan, renumbered)
+
+
+def rows_by_content(dataset: Dataset) -> np.ndarray:
+    """An order of the rows that no order of rows, columns or levels changes.
+
+    A row is known by its values, and a value by its rank and then by the rows that have it (colour
+    refinement; Weisfeiler and Leman 1968).
+    """
+    target = dataset.target
+    columns = [
+        (codes, kind != "categorical")
+        for codes, kind in zip(dataset.codes, dataset.kinds, strict=True)
+    ]
+    columns.append((dense(target.values), target.kind != "classes"))
+    for extra, is_ordered in ((dataset.groups, False), (dataset.time, True)):
+        columns += [] if extra is None else [(dense(extra), is_ordered)]
+    keys = np.ones(dataset.rows, np.uint64)
+    for _ in range(_REFINEMENTS):
+        # Small enough for their sums to be exact.
+        known, keys = (keys % np.uint64(2**31 - 1)).astype(float), np.zeros_like(keys)
+        for codes, is_ordered in columns:
+            values = _mixed(np.bincount(codes, known).astype(np.uint64))
+            keys += _mixed(values + np.arange(len(values), dtype=np.uint64) * is_ordered)[codes]
+        if len(np.unique(keys)) == len(keys):
+            break
+    return np.argsort(keys, kind="stable")
+
+
+def _mixed(words: np.ndarray) -> np.ndarray:
+    """A step of SplitMix64's hash (Steele et al. 2014)."""
+    words = (words ^ words >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    return words ^ words >> np.uint64(27)

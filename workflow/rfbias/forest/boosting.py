@@ -1,0 +1,152 @@
+"""Stochastic gradient boosting of squared error (Friedman 2002), on the forest's own trees.
+
+Several folds are boosted side by side, and stop together once their held-out error stops falling.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from rfbias.forest.arrays import Codes, Floats, Indices, Records
+from rfbias.forest.columns import Columns
+from rfbias.forest.grower import Grown, grow_trees
+from rfbias.forest.machine.compiled import kernel
+from rfbias.forest.nodes import NODE
+from rfbias.forest.routing import WALKER, descend, find_leaves
+from rfbias.forest.splitter import Growth
+from rfbias.forest.target import LEAST_SHIFT, PackedTarget
+from rfbias.forest.workspace import allocate, allocate_wide
+from rfbias.streams import stream
+
+MIN_LEAF = 5
+LEAF_PENALTY = 3
+"""Added to a leaf's rows, as XGBoost's lambda is (Chen and Guestrin 2016)."""
+LEAST_GAIN = 2
+"""In rows' worth of squared error: Akaike's price of one parameter."""
+DRAWN_SHARE, MOST_DRAWN_ROWS = 0.6, 6000
+
+
+class Boosting(NamedTuple):
+    depth: int
+    rate: float
+    most_rounds: int
+    patience: int
+    """Rounds without a new least error before it stops."""
+    mtry: int
+
+
+@dataclass(frozen=True)
+class Boosted:
+    guess: np.ndarray
+    """Each row's, from the fold that holds it out."""
+    gains: np.ndarray
+    """By variable: the squared error that its splits removed."""
+    parts: dict[int, np.ndarray]
+    """By variable: the guess, less what it is when that value comes from other rows."""
+
+
+def boost(
+    columns: Columns,
+    values: np.ndarray,
+    fold_of_row: np.ndarray,
+    trains: np.ndarray,
+    settings: Boosting,
+    with_parts: bool = False,
+) -> Boosted:
+    """`trains` is folds by rows: whether the fold learns from the row."""
+    rows, draws, folds = len(values), stream(0, "boosting"), _Folds(columns, trains, settings)
+    own_fold, held_out = fold_of_row * rows + np.arange(rows), fold_of_row == folds.numbers[:, None]
+    left = np.array([values - values[train].mean() for train in trains])
+    best, unsettled = left.take(own_fold), []
+    gains, parts = np.zeros(len(columns.codes)), dict[int, np.ndarray]()
+    for round_ in range(settings.most_rounds):
+        is_drawn = draws.random(rows, np.float32) < min(DRAWN_SHARE, MOST_DRAWN_ROWS / rows)
+        unsettled += [folds.step(fold, round_, is_drawn, left[fold]) for fold in folds.numbers]
+        errors = left.take(own_fold)
+        if errors @ errors < (1 - LEAST_GAIN / rows) * (best @ best):
+            for tree in unsettled:
+                gains += np.bincount(tree.nodes["variable"], tree.nodes["gain"], len(gains))
+                if with_parts:
+                    tree.add_parts(columns.codes, np.flatnonzero(held_out[tree.fold]), draws, parts)
+            best, unsettled = errors, []
+        elif len(unsettled) >= settings.patience * len(trains):
+            break
+    return Boosted(values - best, gains, parts)
+
+
+class _Tree(NamedTuple):
+    fold: int
+    nodes: np.ndarray
+    tables: np.ndarray
+    steps: np.ndarray
+    """By node: what a leaf adds to the guess."""
+
+    def add_parts(
+        self, codes: np.ndarray, rows: np.ndarray, draws: np.random.Generator,
+        parts: dict[int, np.ndarray],
+    ) -> None:  # fmt: skip
+        walkers, moving = np.zeros(len(rows), WALKER), np.empty(len(rows), np.uint32)
+        walkers["row"] = rows
+
+        def guess_with(variable: int, donors: np.ndarray) -> np.ndarray:
+            walkers["node"], walkers["variable"], walkers["donor"] = 0, variable, donors
+            _descend(walkers, moving, self.nodes, codes, self.tables)
+            return self.steps[walkers["node"]]
+
+        own, donors = guess_with(0, rows), draws.integers(codes.shape[1], size=len(rows))
+        for variable in set(self.nodes["variable"][self.nodes["left"] > 0].tolist()):
+            if variable not in parts:
+                parts[variable] = np.zeros(codes.shape[1])
+            parts[variable][rows] += own - guess_with(variable, donors)
+
+
+class _Folds:
+    """The memory that every tree reuses."""
+
+    def __init__(self, columns: Columns, trains: np.ndarray, settings: Boosting) -> None:
+        rows, mtry = trains.shape[1], min(settings.mtry, len(columns.info))
+        self.columns, self.trains, self.rate = columns, trains, settings.rate
+        self.numbers, self.shift = np.arange(len(trains)), max(rows.bit_length(), LEAST_SHIFT)
+        self.memory = allocate(columns), allocate_wide(rows), None
+        self.growth = Growth(mtry, 1, 2 * MIN_LEAF - 1, MIN_LEAF, settings.depth, True)
+        self.grown = Grown(
+            np.empty(2 ** (settings.depth + 1), NODE),
+            np.empty(2, np.uint32),
+            np.empty(4 * (settings.depth + 1) * rows, np.int64),
+            *np.empty((2, 1, rows), np.uint32),
+        )
+
+    def step(self, fold: int, round_: int, is_drawn: np.ndarray, left: np.ndarray) -> _Tree:
+        """Grow a tree on what is `left` of the target, and take its guess from that."""
+        grown, train = self.grown, self.trains[fold]
+        np.logical_and(train, is_drawn, out=grown.weights[0], casting="unsafe")
+        target = PackedTarget(left, self.shift, True, 1.0)
+        grow_trees(int(fold), round_, self.columns, target, self.growth, grown, *self.memory)
+        nodes = grown.nodes[: grown.roots[1]].copy()
+        steps, sizes = np.zeros((2, len(nodes)))
+        _take_step(find_leaves(self.columns.codes, grown)[0], train, self.rate, left, steps, sizes)
+        tables = grown.tables[
+            : (nodes["table_start"] + nodes["table_size"])[nodes["left"] > 0].max(initial=0)
+        ]
+        return _Tree(fold, nodes, tables.copy(), steps)
+
+
+@kernel
+def _take_step(
+    leaves: Indices, train: np.ndarray, rate: float, left: Floats, steps: Floats, sizes: Floats
+) -> None:
+    for row in range(len(left)):
+        steps[leaves[row]] += train[row] * left[row]
+        sizes[leaves[row]] += train[row]
+    for node in range(len(steps)):
+        steps[node] *= rate / (sizes[node] + LEAF_PENALTY)
+    for row in range(len(left)):
+        left[row] -= steps[leaves[row]]
+
+
+@kernel
+def _descend(
+    walkers: Records, moving: Indices, nodes: Records, codes: Codes, tables: np.ndarray
+) -> None:
+    descend(walkers, len(walkers), moving, nodes, codes, tables)

@@ -1,0 +1,191 @@
+"""Both questions for every variable: is it related to the target, and does it add to the others?"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rfbias.forest.columns import Columns, make_columns, unordered_variables
+from rfbias.forest.forest import in_order
+from rfbias.forest.settings import ForestSettings
+from rfbias.inference.adjusting import adjusted_for_fdr
+from rfbias.inference.residual.adds import MOST_STAND_INS, Addition, at_first_sight, checked
+from rfbias.inference.residual.learners import Learners
+from rfbias.inference.residual.problem import Problem, problems_of
+from rfbias.inference.residual.proposals import propose
+from rfbias.inference.residual.question import LEVEL, Question
+from rfbias.inference.residual.related import Relations, related_p_values
+from rfbias.inference.residual.screening import find_neighbours
+from rfbias.inference.residual.target_model import Search
+from rfbias.tables.canonical import canonical, rows_by_content
+from rfbias.tables.dataset import Dataset
+
+Team = tuple[int, ...]
+
+WORTH_CHECKING, STRAY_CHECKS, WORTH_CHECKING_ADJUSTED = 0.1, 5, 0.25
+_ROWS_WORTH_THREADS = 1000
+
+
+@dataclass(frozen=True)
+class Answer:
+    related_p: float
+    addition: Addition
+    is_in_model: bool
+    team: Team = ()
+    """Those that it was tested together with, itself among them."""
+    joint: Addition | None = None
+
+    def renumbered(self, numbers: list[int]) -> Answer:
+        own = self.addition
+        partner = None if own.partner is None else numbers[own.partner]
+        addition = replace(own, stand_ins=tuple(numbers[v] for v in own.stand_ins), partner=partner)
+        return replace(self, addition=addition, team=tuple(numbers[v] for v in self.team))
+
+
+def ask(
+    dataset: Dataset, sets: list[np.ndarray], threads: int = 1,
+    tick: Callable[[float], None] = lambda _: None, only: Collection[str] = (),
+) -> dict[int, Answer]:  # fmt: skip
+    """For the variables that are not adjusted for, or `only` some of them.
+
+    `tick` hears of each share of the work that is done.
+    """
+    # Folds and ties must not depend on the order of the rows, the columns or the levels.
+    in_file = rows_by_content(dataset)
+    ordered = canonical(dataset.reordered(in_file))
+    number = {name: variable for variable, name in enumerate(dataset.names)}
+    numbers = [number[name] for name in ordered.names]
+    teams = [tuple(sorted(each.tolist())) for each in _renumbered(sets, numbers) if len(each) > 1]
+    columns, answers = make_columns(ordered, "factor"), dict[int, Answer]()
+    # Sums must not depend on how many threads a library would share them among.
+    with threadpool_limits(1):
+        for problem, wanted in problems_of(ordered, in_file):
+            if asked := [v for v in wanted if not only or ordered.names[v] in only]:
+                answers |= _Inquiry(problem, columns, threads, tick).answers(asked, teams)
+    return dict(sorted((numbers[v], answer.renumbered(numbers)) for v, answer in answers.items()))
+
+
+def _renumbered(sets: list[np.ndarray], numbers: list[int]) -> list[np.ndarray]:
+    places = np.argsort(numbers)
+    return [places[members] for members in sets]
+
+
+class _Inquiry:
+    def __init__(
+        self, problem: Problem, columns: Columns, threads: int, tick: Callable[[float], None]
+    ) -> None:
+        self.search, self.learners = Search(problem, threads), Learners(problem, columns)
+        self.proposals = propose(self.learners)
+        self.neighbours = find_neighbours(problem.terms, self.search.relevance(), threads)
+        # On few rows the rest is Python's own work, and threads would only take turns.
+        self.threads = threads if problem.rows.count >= _ROWS_WORTH_THREADS else 1
+        self.problem, self.tick = problem, tick
+
+    def answers(self, wanted: list[int], sets: list[Team]) -> dict[int, Answer]:
+        mates = {variable: members for members in sets for variable in members}
+        for variable, members in mates.items():
+            for mate in members[: MOST_STAND_INS + 1]:
+                if mate != variable:
+                    self.neighbours[variable].setdefault(mate, 0.0)
+        relations, answers = Relations(self.search), {}
+        additions = self._additions(
+            [(variable,) for variable in wanted], 1 / len(self.problem.terms)
+        )
+        found = in_order(lambda v: relations.of(v, self.neighbours[v]), wanted, self.threads)
+        related = related_p_values(list(found), [each.p_value for each in additions])
+        for variable, added, p_value in zip(wanted, additions, related, strict=True):
+            answers[variable] = Answer(p_value, added, variable in self.search.best.variables)
+
+        adding = np.array(wanted)[adjusted_for_fdr(_p_values(additions)) <= LEVEL]
+        teams = _teams(answers, {*adding.tolist(), *self.problem.given}, mates)
+        for (team, served), joint in zip(
+            teams.items(), self._additions(list(teams), 0), strict=True
+        ):
+            answers |= {v: replace(answers[v], team=team, joint=joint) for v in served}
+        return answers
+
+    def _additions(self, teams: list[Team], share_of_work: float) -> list[Addition]:
+        """Only those that could be confirmed are worth the learners' time."""
+        bar = min(WORTH_CHECKING, STRAY_CHECKS / max(len(teams), 1))
+
+        def answer(team: Team) -> Addition:
+            question = self._question(team)
+            return (
+                checked(question, self.learners)
+                if question.p_value <= bar
+                else at_first_sight(question)
+            )
+
+        found = []
+        for addition in in_order(answer, teams, self.threads):
+            found.append(addition)
+            self.tick(share_of_work)
+        # Among many discoveries, a larger p-value is confirmed too.
+        p_values = _p_values(found)
+        is_due = (p_values <= WORTH_CHECKING) & (
+            adjusted_for_fdr(p_values) <= WORTH_CHECKING_ADJUSTED
+        )
+        due = [at for at in np.flatnonzero(is_due) if not found[at].is_checked]
+        again = in_order(
+            lambda at: checked(self._question(teams[at]), self.learners), due, self.threads
+        )
+        for at, addition in zip(due, again, strict=True):
+            found[at] = addition
+        return found
+
+    def _question(self, team: Team) -> Question:
+        near = sorted(
+            (-share, v) for member in team for v, share in self.neighbours[member].items()
+        )
+        inside, neighbours = set(team), dict[int, float]()
+        for share, variable in near:
+            if variable not in inside:
+                neighbours.setdefault(variable, -share)
+        return Question(
+            self.search, self.proposals, list(team), neighbours, self.search.replacing(inside)
+        )
+
+
+def _p_values(additions: list[Addition]) -> np.ndarray:
+    return np.array([addition.p_value for addition in additions])
+
+
+def _teams(
+    answers: dict[int, Answer], settled: set[int], mates: dict[int, Team]
+) -> dict[Team, list[int]]:
+    """The sets to test, each with the variables that it answers for.
+
+    A member that adds on its own would make any set add, so the rest are tested without it.
+    """
+    rest: dict[Team, Team] = {}
+    teams: dict[Team, list[int]] = {}
+    for variable, answer in answers.items():
+        added = answer.addition
+        is_open = added.stand_ins and answer.related_p < LEVEL and not added.is_derived
+        if team := mates.get(variable) or ((variable, *added.stand_ins) if is_open else ()):
+            if team not in rest:
+                rest[team] = tuple(sorted(set(team) - settled))
+            if variable not in settled and len(rest[team]) > 1:
+                teams.setdefault(rest[team], []).append(variable)
+            elif variable in mates:
+                teams.setdefault(team, []).append(variable)
+    return teams
+
+
+def _study_test(p_value_of: Callable[[Answer], float]) -> Callable[..., np.ndarray]:
+    def test(
+        dataset: Dataset, columns: Columns, settings: ForestSettings, seed: int, threads: int
+    ) -> np.ndarray:
+        """Under the integer encoding, levels are in the order of their codes here too."""
+        kinds = np.where(unordered_variables(columns), "categorical", "numeric")
+        answers = ask(replace(dataset, kinds=tuple(kinds.tolist())), [], threads)
+        return np.array(
+            [p_value_of(answers[v]) if v in answers else np.nan for v in range(len(kinds))]
+        )
+
+    return test
+
+
+related_test = _study_test(lambda answer: answer.related_p)
+adds_test = _study_test(lambda answer: answer.addition.p_value)

@@ -1,0 +1,209 @@
+"""The kinds of target, each with its fit. No other part of the tests asks which kind it has."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtri
+lazy from scipy.optimize import minimize
+
+from rfbias.inference.residual.matrices import weighted_sums
+from rfbias.inference.residual.projection import Projection
+from rfbias.tables.ranks import dense, mid_ranks
+from rfbias.tables.target import Target, TargetKind, cumulative_hazard
+
+PRIOR_VARIANCE = 10
+"""Of a log odds or hazard ratio per standard deviation. It keeps a perfect fit from diverging."""
+_LEAST_VARIANCE = 1e-4
+_CLOSE_ENOUGH = 0.005
+"""In standard errors of a slope."""
+_LEAST_GAIN = 0.03
+"""Of a step, about in units of the log-likelihood."""
+_MOST_STEPS = 100
+_LARGEST_INDEX = 200
+
+
+class Fit(NamedTuple):
+    """Each is rows by outputs."""
+
+    linear_predictor: np.ndarray
+    residuals: np.ndarray
+    variances: np.ndarray
+
+
+@dataclass(frozen=True)
+class Family(ABC):
+    target: Target
+
+    model: ClassVar[str]
+    """Its name in a methods paragraph."""
+    knows_variance: ClassVar[bool] = False
+    """Whether a row's variance follows from its mean, or is only known up to a factor."""
+    fits_mean: ClassVar[bool] = True
+    """Whether a better fit has smaller residuals."""
+
+    @abstractmethod
+    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+        """`start` is the linear predictor of a model like it, and saves steps."""
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        """Rows by the numbers that stand for the target, one for each column of residuals."""
+        return self.target.values[:, None]
+
+    @property
+    def summed(self) -> slice:
+        """The outputs whose squared errors make up the target's."""
+        return slice(None)
+
+    def scores(self, residuals: np.ndarray) -> np.ndarray:
+        """What to test in place of residuals if the rows are exchangeable, when any score is valid."""
+        return residuals
+
+
+class Numbers(Family):
+    model = "least-squares model"
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        values = self.target.near_unit_scale().values
+        return (values - values.mean())[:, None]
+
+    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+        residuals = controls.residuals(self.observed)
+        return Fit(self.observed - residuals, residuals, np.ones_like(residuals))
+
+    def scores(self, residuals: np.ndarray) -> np.ndarray:
+        """Van der Waerden's, which are safe from heavy tails."""
+        return ndtri(mid_ranks(dense(residuals[:, 0].round(12))))[:, None]
+
+
+class ByLikelihood(Family):
+    """A family with a canonical link, so that its residuals are the likelihood's gradient."""
+
+    @abstractmethod
+    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """Minus the weighted log-likelihood, the residuals and their variances."""
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """The rows that were all kept count in full against the prior."""
+        weights = self.target.weights
+        return np.ones(len(self.target.values)) if weights is None else weights / weights.min()
+
+    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+        zero = np.zeros_like(self.observed[:, self.summed])
+        predictor = self._best(controls, zero if start is None else start)
+        return Fit(predictor, *self.likelihood(predictor)[1:])
+
+    def _best(self, controls: Projection, start: np.ndarray) -> np.ndarray:
+        """L-BFGS, in coordinates in which the loss near the start curves alike in all directions."""
+        (rows, outputs), weights = start.shape, self.weights[:, None]
+        start, axes = start - controls.residuals(start), controls.joined().axes[0]
+        absorbed = controls.absorbed
+        levels = sparse.csr_array((rows, 0)) if absorbed is None else absorbed.columns
+        precision = weights / weights.sum() / PRIOR_VARIANCE
+        variances = weights * self.likelihood(start)[2] + precision + _LEAST_VARIANCE
+        typical = variances.mean(axis=1, keepdims=True)
+        weighted = np.multiply(axes, np.sqrt(typical), dtype=np.float32)
+        curvature = weighted.T @ weighted + _LEAST_VARIANCE * np.eye(axes.shape[1])
+        whitening = np.linalg.inv(np.linalg.cholesky(curvature)).T
+        scales, summing = np.sqrt(variances.mean() / variances.mean(axis=0)), levels.T
+        level_scales = 1 / np.sqrt((levels**2).T @ typical + _LEAST_VARIANCE)
+        # A level's shift is taken at right angles to the axes, so that the two do not compete.
+        overlap = np.empty((0, axes.shape[1])) if controls.overlap is None else controls.overlap
+
+        def predictor_at(flat: np.ndarray) -> np.ndarray:
+            slopes, shifts = np.split(flat.reshape(-1, outputs) * scales, [axes.shape[1]])
+            shifts = level_scales * shifts
+            moved = start + weighted_sums(axes, whitening @ slopes - overlap.T @ shifts)
+            return moved + levels @ shifts if len(shifts) else moved
+
+        def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
+            predictor = predictor_at(flat)
+            loss, residuals, _ = self.likelihood(predictor)
+            centred = predictor - self.weights @ predictor / weights.sum()
+            pull = precision * centred - weights * residuals
+            of_axes = axes.T @ pull
+            of_levels = level_scales * (summing @ pull - overlap @ of_axes)
+            gradient = np.vstack([whitening.T @ of_axes, of_levels])
+            return loss + (precision * centred**2).sum() / 2, (gradient * scales).ravel()
+
+        limits = {"maxiter": _MOST_STEPS, "ftol": _LEAST_GAIN / rows, "gtol": _CLOSE_ENOUGH}
+        flat = np.zeros((axes.shape[1] + levels.shape[1]) * outputs)
+        return predictor_at(
+            minimize(objective, flat, jac=True, method="L-BFGS-B", options=limits).x
+        )
+
+
+class Classes(ByLikelihood):
+    model = "logistic model"
+    knows_variance = True
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        target = self.target
+        labels = np.arange(target.classes) if target.classes > 2 else np.ones(1)
+        return 1.0 * (target.values == labels[:, None]).T
+
+    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        truth, predictor = self.observed[:, self.summed], _bounded(predictor)
+        odds = np.exp(predictor)
+        total = odds.sum(axis=1, keepdims=True) + (self.target.classes == 2)
+        shares = odds / total
+        loss = self.weights @ (np.log(total[:, 0]) - (truth * predictor).sum(axis=1))
+        return loss, truth - shares, shares * (1 - shares)
+
+
+class Grades(Classes):
+    """Classes in order. A last output is the trend across them."""
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        classes = Classes(self.target).observed
+        return np.column_stack([classes, classes @ self.target.trend()])
+
+    @property
+    def summed(self) -> slice:
+        return slice(-1)
+
+    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+        predictor, residuals, variances = super().fit(controls, start)
+        trend, shares = self.target.trend(), self.observed[:, :-1] - residuals
+        spread = np.maximum(shares @ trend**2 - (shares @ trend) ** 2, 0)
+        residuals = np.column_stack([residuals, residuals @ trend])
+        return Fit(predictor, residuals, np.column_stack([variances, spread]))
+
+
+class Times(ByLikelihood):
+    """The partial likelihood, with Efron's rule for ties. The residuals are the martingale ones."""
+
+    model = "proportional hazards model (Cox 1972)"
+    fits_mean = False
+
+    @cached_property
+    def _moments_and_events(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.target.times is not None
+        return dense(self.target.times[0]), self.target.times[1]
+
+    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        (moments, events), log_risk = self._moments_and_events, _bounded(predictor[:, 0])
+        hazard, log_at_risk = cumulative_hazard(moments, events, np.exp(log_risk), self.weights)
+        expected = (np.exp(log_risk) * hazard)[:, None]
+        loss = log_at_risk - (self.weights * events) @ log_risk
+        return loss, events[:, None] - expected, expected
+
+
+def _bounded(predictor: np.ndarray) -> np.ndarray:
+    return predictor.clip(-_LARGEST_INDEX, _LARGEST_INDEX)
+
+
+FAMILIES: dict[TargetKind, type[Family]] = {
+    "numbers": Numbers,
+    "classes": Classes,
+    "grades": Grades,
+    "times": Times,
+}

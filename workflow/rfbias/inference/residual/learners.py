@@ -1,0 +1,100 @@
+"""Out-of-fold guesses of one thing from the other columns, by ridge and by boosted trees."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from rfbias.forest.boosting import Boosted, Boosting, boost
+from rfbias.forest.columns import Columns, make_columns
+from rfbias.inference.residual.matrices import (
+    Block,
+    by_storage,
+    conjugate_gradients,
+    of_length_one,
+    side_by_side,
+    squares_by_column,
+    weighted_sums,
+)
+from rfbias.inference.residual.problem import Problem
+from rfbias.inference.residual.projection import NEGLIGIBLE, Projection
+from rfbias.tables.dataset import Dataset, Kind
+from rfbias.tables.target import Target
+
+FOLDS, FOLDS_OF_MANY, MANY_ROWS = 5, 2, 10_000
+DEEP = Boosting(depth=5, rate=0.25, most_rounds=100, patience=6, mtry=16)
+STUMPS = Boosting(depth=1, rate=0.4, most_rounds=200, patience=10, mtry=16)
+ON_GUESSES = Boosting(depth=4, rate=0.25, most_rounds=150, patience=8, mtry=16)
+NOISE_TO_SIGNAL = 0.25
+"""Ridge's penalty is the best one if the columns explain four fifths of the variance."""
+CLEARLY, SOMEWHAT = 2, 1
+"""The t statistics from which a guess counts as knowing more than a fit."""
+_RIDGE_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Learners:
+    problem: Problem
+    columns: Columns
+    half: int | None = None
+    """If 0 or 1, each fold learns from only that half of the others' rows."""
+
+    @cached_property
+    def folds(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's fold, and folds by rows: whether the fold learns from the row."""
+        rows = self.problem.rows
+        hand = rows.dealt(2 * (FOLDS if rows.count < MANY_ROWS else FOLDS_OF_MANY))
+        fold, is_used = hand // 2, self.half is None or hand % 2 == self.half
+        return fold, (fold != np.arange(fold.max() + 1)[:, None]) & is_used
+
+    def trees(
+        self, values: np.ndarray, variables: list[int], settings: Boosting,
+        further: Sequence[np.ndarray] = (), with_parts: bool = False,
+    ) -> Boosted:  # fmt: skip
+        """`further` columns follow the variables."""
+        parts = [tuple(each[variables] for each in self.columns)]
+        if further:
+            kinds: tuple[Kind, ...] = ("numeric",) * len(further)
+            more = Dataset(kinds, kinds, np.array(further), Target.of(values))
+            parts.append(make_columns(more, "factor"))
+        columns = Columns(*map(np.concatenate, zip(*parts, strict=True)))
+        columns.info["variable"] = np.arange(len(columns.info))
+        return boost(columns, values, *self.folds, settings, with_parts)
+
+    def ridge(self, values: np.ndarray, blocks: list[Block]) -> np.ndarray:
+        """Hoerl and Kennard's (1970), on columns of length 1."""
+        (fold_of_row, trains), (written, absorbed) = self.folds, by_storage(blocks)
+        dense = side_by_side(np.empty((len(values), 0)), *written, dtype=np.float32)
+        levels = sparse.hstack([sparse.csr_array((len(values), 0)), *absorbed], format="csr")
+        trains, width, summing = trains.T, dense.shape[1], levels.T
+        penalty = NOISE_TO_SIGNAL * (width + levels.shape[1]) / len(values)
+        means = values @ trains / trains.sum(axis=0)
+
+        def fitted(slopes: np.ndarray) -> np.ndarray:
+            return weighted_sums(dense, slopes[:width].astype(np.float32)) + levels @ slopes[width:]
+
+        def sums(by_fold: np.ndarray) -> np.ndarray:
+            seen = trains * by_fold
+            return np.vstack([dense.T @ seen.astype(np.float32), summing @ seen])
+
+        right = sums(values[:, None] - means)
+        enough = _RIDGE_TOLERANCE * squares_by_column(right)
+        slopes = conjugate_gradients(lambda x: sums(fitted(x)) + penalty * x, right, enough)
+        return (means + fitted(slopes))[np.arange(len(values)), fold_of_row]
+
+    def straight(self, barred: Collection[int]) -> list[Block]:
+        """The other variables' trends, and contrasts of their few levels."""
+        terms = (term for v, term in enumerate(self.problem.terms) if v not in barred)
+        return [*by_storage([t.trend if t.trend.size else t.control for t in terms])[0]]
+
+
+def as_columns(*guesses: np.ndarray) -> np.ndarray:
+    return of_length_one(np.array(guesses).T)
+
+
+def helps(guess: np.ndarray, values: np.ndarray, fit: Projection, bar: float = CLEARLY) -> bool:
+    """Whether the values rise with the guess, beyond the fit."""
+    each = fit.residuals(as_columns(guess, values)).prod(axis=1)
+    return bool(each.sum() > bar * np.sqrt(each @ each) + NEGLIGIBLE)

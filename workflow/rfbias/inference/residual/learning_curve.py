@@ -1,0 +1,128 @@
+"""Does an addition outlast better fits? What two fits both miss shrinks as they get more rows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+lazy from scipy.optimize import nnls
+
+from rfbias.forest.boosting import Boosted
+from rfbias.inference.residual.learners import (
+    DEEP,
+    ON_GUESSES,
+    SOMEWHAT,
+    STUMPS,
+    Learners,
+    as_columns,
+    helps,
+)
+from rfbias.inference.residual.matrices import TINY, Block
+from rfbias.inference.residual.projection import Projection
+from rfbias.inference.residual.rows import Rows
+from rfbias.inference.residual.terms import link_correction
+
+RATE = 0.4
+"""The fits' squared error is taken to fall at least as fast as rows ** -RATE."""
+DISTRUST = 15
+"""A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
+SETTLED = 5
+"""From this z statistic on, the second half of the rows would change no verdict."""
+
+
+@dataclass(frozen=True)
+class Guesses:
+    """Of a direction and the target, from the other variables. Each is fitted when first needed."""
+
+    learners: Learners
+    direction: np.ndarray
+    target: np.ndarray
+    controls: list[Block]
+    straight: list[Block]
+    pool: list[int]
+    """The variables that the trees may use."""
+
+    @cached_property
+    def by_ridge(self) -> list[np.ndarray]:
+        return [
+            self.learners.ridge(self.direction, each) for each in (self.straight, self.controls)
+        ]
+
+    @cached_property
+    def deep(self) -> Boosted:
+        return self.learners.trees(self.direction, self.pool, DEEP)
+
+    @cached_property
+    def additive(self) -> list[np.ndarray]:
+        return [*self.by_ridge, self.learners.trees(self.direction, self.pool, STUMPS).guess]
+
+    @cached_property
+    def by_trees(self) -> list[np.ndarray]:
+        """Trees that see the additive guesses can split a sum or a ratio at a threshold."""
+        on_guesses = self.learners.trees(self.direction, self.pool, ON_GUESSES, self.additive)
+        return [self.deep.guess, on_guesses.guess]
+
+    @cached_property
+    def best(self) -> np.ndarray:
+        return _stacked(self.direction, [*self.additive, *self.by_trees])
+
+    @cached_property
+    def target_by_ridge(self) -> np.ndarray:
+        return self.learners.ridge(self.target, self.controls)
+
+    @cached_property
+    def target_by_trees(self) -> np.ndarray:
+        return self.learners.trees(self.target, self.pool, DEEP).guess
+
+    def left(self) -> np.ndarray:
+        """The direction and the target, each freed of both best guesses."""
+        of_target = _stacked(self.target, [self.target_by_ridge, self.target_by_trees])
+        guesses, rows = as_columns(self.best, of_target), self.learners.problem.rows
+        fit = rows.projection().extended(guesses, link_correction(guesses[:, :1]))
+        return fit.residuals(np.array([self.direction, self.target]).T).T
+
+    def trees_see_more(self) -> bool:
+        """Whether they find something in the direction that ridge misses, and the target has it too."""
+        constant = Projection.of(len(self.direction))
+        fit = constant.extended(as_columns(*self.by_ridge))
+        # The cheapest learner goes first, and settles it for most columns.
+        if not helps(self.deep.guess, self.direction, fit, SOMEWHAT):
+            return False
+        if not any(helps(each, self.direction, fit) for each in self.by_trees):
+            return False
+        by_ridge = as_columns(_stacked(self.direction, self.by_ridge), self.target_by_ridge)
+        return helps(self.best, self.target, constant.extended(by_ridge), SOMEWHAT)
+
+
+def _stacked(values: np.ndarray, guesses: list[np.ndarray]) -> np.ndarray:
+    """Breiman's (1996) stacked regression."""
+    columns = as_columns(*guesses)
+    return columns @ nnls(columns, values - values.mean())[0]
+
+
+def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
+    """The z statistic of the residuals' covariance, once extrapolated to endless rows.
+
+    `own_share` is what the direction has learnt from each row's own target.
+    """
+    left, guesses = [full.left()], [*full.by_trees]
+    for half in (0, 1):
+        smaller = replace(full, learners=replace(full.learners, half=half))
+        left, guesses = [*left, smaller.left()], guesses + smaller.by_trees
+        doubt = ((np.array(guesses) - (full.direction - left[0][0])) ** 2).mean(axis=0)
+        weights = 1 / (1 + DISTRUST * doubt / (left[0][0].var() + TINY))
+        now, *before = (weights * (own - own_share) * target for own, target in left)
+        rows = full.learners.problem.rows
+        fall = max(_summands(np.mean(before, axis=0) - now, rows).sum(), 0)
+        if abs(z := deviate(now, rows, fall / (2**RATE - 1))) > SETTLED:
+            break
+    return z
+
+
+def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:
+    summands = _summands(products, rows)
+    return (summands.sum() - bias) / (np.linalg.norm(summands) + TINY)
+
+
+def _summands(products: np.ndarray, rows: Rows) -> np.ndarray:
+    weighted = products if rows.weights is None else rows.weights * products
+    return rows.by_cluster(weighted[:, None])[:, 0]

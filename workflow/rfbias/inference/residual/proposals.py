@@ -1,0 +1,33 @@
+"""Directions that boosted trees propose: for each variable, its part in their guess of the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rfbias.forest.boosting import Boosting
+from rfbias.inference.residual.learners import Learners
+
+PROPOSING = Boosting(depth=6, rate=0.15, most_rounds=80, patience=10, mtry=40)
+MOST_OUTPUTS = 3
+
+
+@dataclass(frozen=True)
+class Proposal:
+    output: int
+    guess: np.ndarray
+    parts: dict[int, np.ndarray]
+
+    def part_of(self, members: list[int]) -> np.ndarray | None:
+        """None if the trees never use them."""
+        parts = [self.parts[member] for member in members if member in self.parts]
+        return np.sum(parts, axis=0) if parts else None
+
+
+def propose(learners: Learners) -> list[Proposal]:
+    """For the target's outputs that vary most."""
+    observed, every = learners.problem.family.observed, list(range(len(learners.problem.terms)))
+    found = []
+    for output in np.argsort(-observed.var(axis=0), kind="stable")[:MOST_OUTPUTS].tolist():
+        boosted = learners.trees(observed[:, output], every, PROPOSING, with_parts=True)
+        found.append(Proposal(output, boosted.guess, boosted.parts))
+    return found

@@ -1,0 +1,158 @@
+"""The ways in which a variable, or a set, may add. Each has its shapes and its own test."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from rfbias.inference.combining import combined
+from rfbias.inference.residual.matrices import (
+    TINY,
+    Block,
+    by_storage,
+    of_length_one,
+    products,
+    side_by_side,
+    squares_by_row,
+    weighted_sums,
+)
+from rfbias.inference.residual.problem import Problem
+from rfbias.inference.residual.projection import NEGLIGIBLE
+from rfbias.inference.residual.proposals import Proposal
+from rfbias.inference.residual.score_test import Residuals
+from rfbias.inference.residual.shapes import Shapes, freed
+from rfbias.inference.residual.target_model import SCREENING_SLACK, Search, TargetModel
+
+TREND, SHAPE, ONE_PARTNER, ALL_PARTNERS, BY_TREES = 0.5, 0.38, 0.05, 0.04, 0.03
+"""The shares of the error rate that the ways get."""
+MOST_SET_SHAPES, MOST_PRODUCTS, MOST_PARTNERS = 64, 256, 40
+CROSS_FITTING_INFLATION = 2
+"""Two rows each learn from the other, so their product enters the score twice."""
+
+
+@dataclass(frozen=True, eq=False)
+class Way:
+    weight: float
+    block: Block
+    beside: tuple[Block, ...] = ()
+    """Further controls."""
+    tries: int = 1
+    """It is the best of this many."""
+    output: int | None = None
+    """For a direction that was learnt: the output that should rise with it."""
+    partner: int | None = None
+
+
+@dataclass(frozen=True)
+class Tried:
+    way: Way
+    residuals: Residuals
+    shapes: Shapes
+    p_value: float
+
+    def direction(self) -> tuple[int, np.ndarray, np.ndarray]:
+        """The output and the sum of shapes in which the evidence lies.
+
+        Also what that sum has learnt from each row's own residual, which is no evidence.
+        """
+        residuals, (raw, left, _) = self.residuals, self.shapes
+        scores, output = residuals.scores(self.shapes), self.way.output
+        if output is None:
+            each = (
+                residuals.of_output(self.shapes, *e) for e in enumerate((scores**2).sum(axis=0))
+            )
+            output = int(np.argmin(list(each)))
+        own_share = squares_by_row(left) * residuals.weighted[:, output] * (self.shapes.width > 1)
+        direction = raw @ scores[:, output]
+        scale = direction.std() + TINY
+        return output, direction / scale, own_share / scale
+
+
+def tried(way: Way, residuals: Residuals) -> Tried:
+    residuals = residuals.beyond(*way.beside)
+    shapes = freed(way.block, residuals.controls)
+    if way.output is None or not shapes.width:
+        p_value = residuals.p_value(shapes)
+    else:
+        score = residuals.scores(shapes)[0, way.output]
+        two_sided = residuals.of_output(shapes, way.output, score**2 / CROSS_FITTING_INFLATION)
+        p_value = two_sided / 2 if score > 0 else 1 - two_sided / 2
+    if way.tries > 1 and p_value < 1:
+        p_value = -math.expm1(way.tries * math.log1p(-p_value))  # Sidak (1967)
+    return Tried(way, residuals, shapes, p_value)
+
+
+def any_way(found: list[Tried]) -> float:
+    """A way with no shapes left passes its share to the others."""
+    found = [each for each in found if each.shapes.width]
+    return combined([each.p_value for each in found], [each.way.weight for each in found])
+
+
+def on_its_own(problem: Problem, members: list[int]) -> list[Way]:
+    """As a trend, and as any shape. A set's trend is its first principal component."""
+    terms = [problem.terms[member] for member in members]
+    written, absorbed = by_storage([problem.rows.tested(term) for term in terms])
+    share = (TREND + SHAPE) / max(len(absorbed) + bool(written), 1)
+    ways = [Way(share, block) for block in absorbed]
+    if not written:
+        return ways
+    shapes = written[0] if len(members) == 1 else principal_components(written, MOST_SET_SHAPES)
+    if shapes.shape[1] < 2 or (len(members) == 1 and not terms[0].trend.size):
+        return [Way(share, shapes), *ways]
+    share /= TREND + SHAPE
+    return [Way(share * TREND, shapes[:, :1]), Way(share * SHAPE, shapes), *ways]
+
+
+def principal_components(blocks: list[np.ndarray], most: int) -> np.ndarray:
+    """They keep their proportions, and the first is of length 1."""
+    shapes = side_by_side(*blocks)
+    squares, turn = np.linalg.eigh(shapes.T @ shapes)
+    kept = np.flatnonzero(squares > NEGLIGIBLE)[::-1][:most]
+    return weighted_sums(shapes, turn[:, kept] / np.sqrt(squares[-1] + TINY))
+
+
+def with_partners(
+    search: Search, model: TargetModel, members: list[int], residuals: Residuals
+) -> list[Way]:
+    """With the one best partner, and with all that the model holds."""
+    terms, paired = search.problem.terms, search.paired
+    written, absorbed = by_storage([paired[member] for member in members if member in paired])
+    if not (written or absorbed):
+        return []
+    if written:
+        own = written[0] if len(members) == 1 else principal_components(written, 2)
+        own = freed(own, residuals.controls).left
+    else:
+        own = absorbed[0]
+    if not own.shape[1]:
+        return []
+
+    def with_one(partner: int) -> Way:
+        # A factor's cells hold its partner's own effect too.
+        beside = () if written else (terms[partner].control,)
+        block = products(own, paired[partner])
+        return Way(ONE_PARTNER, block, beside, len(paired) - 1, partner=partner)
+
+    bar = -SCREENING_SLACK * ndtri(ONE_PARTNER / max(len(paired), 1))
+    screened = [search.partners[member] for member in members if member in search.partners]
+    nominated = [each.variable for each in screened if each.evidence > bar][:3]
+    for effect in search.best.effects:
+        if effect.form == "pair" and members[0] in effect.variables:
+            nominated += effect.variables
+    ways = [with_one(v) for v in dict.fromkeys(nominated) if v not in members][:5]
+    ways = sorted(ways, key=lambda way: tried(way, residuals).p_value)[:1] if ways[1:] else ways
+    held = [paired[v] for v in (*search.problem.given, *model.variables) if v in paired]
+    if written and (theirs := by_storage(held)[0][:MOST_PARTNERS]):
+        block = products(own, side_by_side(*theirs)[:, : max(MOST_PRODUCTS // own.shape[1], 1)])
+        ways.append(Way(ALL_PARTNERS, block))
+    return ways
+
+
+def by_trees(proposals: list[Proposal], members: list[int]) -> list[Way]:
+    ways = []
+    for proposal in proposals:
+        if (part := proposal.part_of(members)) is not None:
+            block = of_length_one(part[:, None])
+            ways.append(Way(BY_TREES / len(proposals), block, output=proposal.output))
+    return ways
