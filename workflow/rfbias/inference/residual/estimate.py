@@ -3,8 +3,8 @@
 import numpy as np
 
 from rfbias.inference.intervals import Z_95, Estimate
-from rfbias.inference.residual.learners import as_columns, helps
-from rfbias.inference.residual.learning_curve import Guesses
+from rfbias.inference.residual.learners import SOMEWHAT, as_columns, helps
+from rfbias.inference.residual.learning_curve import REACH, Guesses
 from rfbias.inference.residual.matrices import TINY, of_length_one, scaled_rows, squares_by_row
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.question import Question
@@ -22,7 +22,7 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
     """
     problem, without, best = question.search.problem, question.residuals, question.search.best
     own = question.found[: len(question.own_ways)]
-    moves = [each.shapes.raw for each in (*own, *question.clear_ways)]
+    moves = [each.shapes.raw for each in (*own, *question.clear_ways) if each.way.output is None]
     if problem.family.knows_variance:
         # In a Newton step, a row's mean moves in proportion to its variance.
         variances = without.variances.mean(axis=1)
@@ -31,18 +31,21 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
         ]
     if problem.family.fits_mean and question.model is not best:
         moves.append(of_length_one(question.model.fit.residuals - best.fit.residuals))
-    full, learnt = without.beyond(*moves), []
+    full, learnt, unlearnt = without.beyond(*moves), [], 0.0
     if guesses is None or not guesses.pool:
         return share_removed(problem, without, full)
     for proposal in question.proposals:
         if (part := proposal.part_of(question.members)) is not None and (
-            is_entangled or helps(part, full.values[:, proposal.output], full.controls)
+            is_entangled or helps(part, full.values[:, proposal.output], full.controls, SOMEWHAT)
         ):
             learnt.append(as_columns(proposal.guess, part))
+            unlearnt += proposal.fall * min(part.var() / (proposal.guess.var() + TINY), 1)
     if learnt or is_entangled:
         others = as_columns(guesses.target_by_trees)
         without, full = without.beyond(others), full.beyond(others, *learnt)
-    return share_removed(problem, without, full)
+    value, low, high = share_removed(problem, without, full)
+    # The trees have not learnt all of the variable's part yet.
+    return Estimate(value, low, min(high + REACH * unlearnt / problem.errors_without_information.sum(), 1))
 
 
 def share_removed(problem: Problem, without: Residuals, full: Residuals) -> Estimate:

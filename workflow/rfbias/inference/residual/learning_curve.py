@@ -23,6 +23,8 @@ from rfbias.inference.residual.terms import link_correction
 
 RATE = 0.4
 """The fits' squared error is taken to fall at least as fast as rows ** -RATE."""
+REACH = 1 / (2**RATE - 1)
+"""Then what is left of it is at most so many times its fall from half the rows to all."""
 DISTRUST = 15
 """A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
 SETTLED = 5
@@ -113,7 +115,7 @@ def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
         now, *before = (weights * (own - own_share) * target for own, target in left)
         rows = full.learners.problem.rows
         fall = max(_summands(np.mean(before, axis=0) - now, rows).sum(), 0)
-        if abs(z := deviate(now, rows, fall / (2**RATE - 1))) > SETTLED:
+        if abs(z := deviate(now, rows, REACH * fall)) > SETTLED:
             break
     return z
 
@@ -124,5 +126,4 @@ def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:
 
 
 def _summands(products: np.ndarray, rows: Rows) -> np.ndarray:
-    weighted = products if rows.weights is None else rows.weights * products
-    return rows.by_cluster(weighted[:, None])[:, 0]
+    return rows.by_cluster(rows.weighted(products)[:, None])[:, 0]

@@ -36,6 +36,9 @@ class Rows:
         """Independent, and of one weight."""
         return self.clusters is None and self.weights is None
 
+    def weighted(self, values: np.ndarray) -> np.ndarray:
+        return values if self.weights is None else self.weights * values
+
     def projection(self) -> Projection:
         groups = [] if self.within is None else [indicators(self.within)]
         return Projection.of(self.count, self.weights).extended(*groups)
