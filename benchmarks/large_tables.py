@@ -92,15 +92,14 @@ def main() -> None:
         runs = []
         for seed in range(given.seeds):
             whole = design(np.random.default_rng([seed, 2024]), given.rows)
-            full, found = (
-                ask(data, []) for data in (whole, stratified_sample(whole, given.tested))
-            )
-            run = {"adds, all rows": full["adds"][0], "sample": found["adds"][0]}
+            full = ask(whole, [], only=["x"])[0].addition
+            found, *nulls = ask(stratified_sample(whole, given.tested), []).values()
+            run = {"adds, all rows": full.share.value, "sample": found.addition.share.value}
             run["power, all rows"], run["its sample"] = (
-                f["adds_p"][0] <= 0.05 for f in (full, found)
+                each.p_value <= 0.05 for each in (full, found.addition)
             )
-            run["false alarms, adds"] = np.mean(found["adds_p"][1:] <= 0.05)
-            runs.append(run | {"related": np.mean(found["related_p"][2:] <= 0.05)})
+            run["false alarms, adds"] = np.mean([each.addition.p_value <= 0.05 for each in nulls])
+            runs.append(run | {"related": np.mean([each.related_p <= 0.05 for each in nulls[1:]])})
         means = pd.DataFrame(runs).mean().items()
         print(f"{name}: " + "; ".join(f"{key} {mean:.4f}" for key, mean in means), flush=True)
 

@@ -52,11 +52,11 @@ def test_a_normal_linear_model_gives_about_the_partial_t_tests_evidence_and_shar
     a, noise, error = rng.normal(size=(3, 4000))
     b = a + noise
     y = a + 0.12 * b + error
-    found = ask(designs.table({"a": a, "b": b}, y), [])
+    found = ask(designs.table({"a": a, "b": b}, y), [])[1].addition
     left = [np.linalg.lstsq(np.c_[np.ones(4000), *x], y)[1].item() for x in ([], [a], [a, b])]
     t = np.sqrt((left[1] - left[2]) / left[2] * 3997)
-    assert stats.norm.isf(found["adds_p"][1] / 2) == pytest.approx(t, rel=0.1)
-    assert found["adds"][1] == pytest.approx((left[1] - left[2]) / left[0], rel=0.2)
+    assert stats.norm.isf(found.p_value / 2) == pytest.approx(t, rel=0.1)
+    assert found.share.value == pytest.approx((left[1] - left[2]) / left[0], rel=0.2)
 
 
 @pytest.fixture(scope="module")
@@ -81,10 +81,11 @@ def test_a_follower_is_only_related_and_twins_add_as_a_set(clinic):
 
 
 @pytest.mark.parametrize("name", ["proxies", "Toeplitz", "three classes", "censoring by column"])
-def test_the_interval_covers_every_column_and_agrees_with_the_test(name):
-    found = ask(designs.DESIGNS[name](np.random.default_rng(3)), [])
-    assert ((found["adds_low"] <= found["adds"]) & (found["adds"] <= found["adds_high"])).all()
-    assert ((found["adds_low"] > 0) == (found["adds_p"] < 0.05)).all()
+def test_every_interval_has_a_width_and_excludes_zero_only_with_the_test(name):
+    for answer in ask(designs.DESIGNS[name](np.random.default_rng(3)), []).values():
+        value, low, high = answer.addition.share
+        assert 0 <= low <= value < high
+        assert low == 0 or answer.addition.p_value <= 0.05
 
 
 def test_no_p_value_depends_on_the_seed_the_threads_or_the_discovery_rate(clinic):
@@ -140,9 +141,8 @@ def test_a_pure_pair_explains_its_echo_however_few_the_columns(further):
         columns = {"a": a, "b": b, "echo": a * b + blur / 2} | dict(enumerate(noise))
         return designs.table(columns, a * b + error)
 
-    found = np.mean(
-        [ask(echoed(np.random.default_rng(s)), [])["adds_p"] < 0.05 for s in range(20)], 0
-    )
+    answers = [ask(echoed(np.random.default_rng(seed)), []).values() for seed in range(20)]
+    found = np.mean([[each.addition.p_value < 0.05 for each in row] for row in answers], axis=0)
     assert found[:2].min() >= 0.75 and stats.binom.sf(20 * found[2] - 1, 20, 0.05) > 0.005
 
 

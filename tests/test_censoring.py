@@ -12,8 +12,8 @@ from scipy import stats
 import designs
 import rfbias
 from rfbias.audits.prediction import concordance
-from rfbias.inference.residual import likelihoods
 from rfbias.inference.residual.answers import ask
+from rfbias.inference.residual.families import Times
 from rfbias.inference.residual.projection import Projection
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import table_from_frame
@@ -155,7 +155,7 @@ def test_heavy_ties_are_handled_as_by_rs_coxph():
     assert target.values[:6] == pytest.approx(null_residuals)
     for weights, slope in ((None, 0.50456), ((3 - 2 * seen) / np.mean(3 - 2 * seen), 0.51353)):
         projection = Projection.of(60, weights=weights).extended(x[:, None] / 20)
-        index = likelihoods.fit(replace(target, weights=weights), projection)[0]
+        index = Times(replace(target, weights=weights)).fit(projection).linear_predictor
         assert np.polyfit(x, index[:, 0], 1)[0] == pytest.approx(slope, abs=0.003)
 
 
@@ -174,7 +174,7 @@ def test_two_arms_get_about_the_log_rank_tests_evidence():
     times, seen = np.minimum(death, end), death < end
     table = designs.table({"arm": arm}, times, target=Target.censored(times, 1.0 * seen))
     arms = (stats.CensoredData.right_censored(times[rows], ~seen[rows]) for rows in (arm, ~arm))
-    found = stats.norm.isf(ask(table, [])["related_p"][0] / 2)
+    found = stats.norm.isf(ask(table, [])[0].related_p / 2)
     assert found == pytest.approx(abs(stats.logrank(*arms).statistic), rel=0.05)
 
 

@@ -16,5 +16,5 @@ def combined(
     least, passed, total = 1.0, 0.0, sum(weights)
     for p_value, weight in sorted(zip(p_values, weights, strict=True)):
         passed += weight
-        least = min(least, p_value * total / passed)
+        least = min(least, p_value * total / passed) if passed else least
     return least

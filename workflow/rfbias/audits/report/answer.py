@@ -188,6 +188,8 @@ def p_text(value: float) -> str:
 
 
 def share_text(share: float) -> str:
+    if 0 < share < 1e-4:
+        return "<0.01%"
     return "" if pd.isna(share) else f"{share:.{2 if 0 < share < 0.01 else 1}%}"
 
 

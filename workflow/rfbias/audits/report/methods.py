@@ -4,6 +4,7 @@ from rfbias.audits.report.answer import rows_used
 from rfbias.audits.result import Audit
 from rfbias.audits.stages import most_refits
 from rfbias.inference.catalogue import TESTS
+from rfbias.inference.residual.families import FAMILIES
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.phrases import counted
 from rfbias.presentation.wording import percent
@@ -22,13 +23,14 @@ REFERENCES = {
     "Cox 1972": "Cox DR (1972). Regression models and life-tables. J R Stat Soc B 34:187-220.",
     "Efron 1977": "Efron B (1977). The efficiency of Cox's likelihood function for censored data. "
     "J Am Stat Assoc 72:557-565.",
+    "Friedman 2002": "Friedman JH (2002). Stochastic gradient boosting. Comput Stat Data Anal "
+    "38:367-378.",
     "Liaw and Wiener 2002": "Liaw A, Wiener M (2002). Classification and regression by "
     "randomForest. R News 2(3):18-22.",
-    "Liu and Xie 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with "
-    "analytic p-value calculation under arbitrary dependency structures. J Am Stat Assoc "
-    "115:393-402.",
     "Shah and Peters 2020": "Shah RD, Peters J (2020). The hardness of conditional independence "
     "testing and the generalised covariance measure. Ann Stat 48:1514-1538.",
+    "Simes 1986": "Simes RJ (1986). An improved Bonferroni procedure for multiple tests of "
+    "significance. Biometrika 73:751-754.",
     "Zhou and Hooker 2021": "Zhou Z, Hooker G (2021). Unbiased measurement of feature importance "
     "in tree-based methods. ACM Trans Knowl Discov Data 15(2):26.",
 }
@@ -72,14 +74,17 @@ def references(text: str) -> list[str]:
 
 def _tests(audit: Audit) -> list[str]:
     options, data = audit.options, audit.table.dataset
-    models = {"numbers": "least-squares model", "times": "proportional hazards model (Cox 1972)"}
     is_sampled = data.rows > audit.tested_rows == most_tested_rows(len(data.names))
     was_searched = not (data.independent or data.groups is not None or data.time is not None)
     return [
         "Whether a predictor adds beyond the others was tested by the covariance of two residuals "
-        f"(Shah and Peters 2020): those of a {models.get(data.target.kind, 'logistic model')} with "
-        "smooth effects and products of two, chosen forwards, and those of the predictor given "
-        "that model's terms and the predictors it depends on (Belloni et al. 2014).",
+        f"(Shah and Peters 2020): those of a {FAMILIES[data.target.kind].model} with smooth "
+        "effects and products of two, chosen forwards, and those of the predictor given that "
+        "model's terms and the predictors it depends on (Belloni et al. 2014). Cross-fitted "
+        "boosted trees (Friedman 2002) proposed a further direction to test. Where they fitted "
+        "the predictor better than ridge regression, the covariance had to outlast them, "
+        "extrapolated from half the rows and all rows to an endless sample. Sizes are the "
+        "leverage-corrected fall in squared error.",
         TESTS[options.test].procedure.format(refits=most_refits(options, len(data.names))),
         f"Both questions were asked given {', '.join(data.adjusted)}." * bool(data.adjusted),
         "The rows tested were a stratified sample, each weighted by the inverse of "

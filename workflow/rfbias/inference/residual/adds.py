@@ -1,6 +1,7 @@
 """The answer to a question of adding. One that passes at first sight must outlast better fits."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri
@@ -12,10 +13,11 @@ from rfbias.inference.residual.learning_curve import Guesses, deviate, lasting_d
 from rfbias.inference.residual.matrices import sum_of_squares
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.target_model import MOST_FREEDOM
-from rfbias.inference.residual.ways import any_way, tried
+from rfbias.inference.residual.ways import Tried, any_way, tried
 
 MOST_STAND_INS, STOOD_IN, SOURCE_SHARE, HIDDEN_FACTOR = 3, 0.5, 0.2, 100
 TREE_POOL = 60
+WORTH_CHECKING, CONFIRMED = 0.1, 0.001
 
 
 @dataclass(frozen=True)
@@ -41,30 +43,62 @@ def at_first_sight(
 
 
 def checked(question: Question, learners: Learners) -> Addition:
-    if question.p_value == 1:
+    """The best of its own ways is checked, and the best of the others, as far as needed."""
+    checks = []
+    for p_value, best in _claims(question):
+        output, direction, own_share = best.direction()
+        guesses, fit = _guesses(question, learners, direction, output), best.residuals.controls
+        is_long_sum = helps(guesses.by_ridge[0], direction, fit)
+        width = sum(block.shape[1] for block in guesses.straight)
+        if is_long_sum and width <= MOST_FREEDOM * len(direction) and not question.further:
+            # It is taken out exactly if every column is a control.
+            return checked(replace(question, further=tuple(guesses.straight)), learners)
+        # What a product's fit misses is hard to learn, so there the target's may tell instead.
+        is_entangled = guesses.pool and (
+            is_long_sum
+            or guesses.trees_see_more()
+            or (best.way not in question.own_ways and guesses.trees_see_more_of_target())
+        )
+        if not is_entangled:
+            checks.append(_Check(p_value if checks else question.p_value, 1, guesses, False))
+        else:
+            left = fit.residuals(direction[:, None])[:, 0] - own_share
+            before = deviate(left * best.residuals.values[:, output], learners.problem.rows)
+            lasting = float(np.clip(lasting_deviate(guesses, own_share) / max(before, 1), 0, 1))
+            checks.append(_Check(2 * ndtr(lasting * ndtri(p_value / 2)), lasting, guesses, True))
+        if checks[-1].p_value <= max(CONFIRMED, question.p_value):
+            break
+    if not checks:
         return at_first_sight(question)
-    best = min(question.found, key=lambda each: each.p_value / each.way.weight)
-    output, direction, own_share = best.direction()
-    guesses, fit = _guesses(question, learners, direction, output), best.residuals.controls
-    is_long_sum = helps(guesses.by_ridge[0], direction, fit)
-    has_room = sum(block.shape[1] for block in guesses.straight) <= MOST_FREEDOM * len(direction)
-    if is_long_sum and has_room and not question.further:
-        # It is taken out exactly if every column is a control.
-        return checked(replace(question, further=tuple(guesses.straight)), learners)
-
-    is_entangled = bool(guesses.pool) and (is_long_sum or guesses.trees_see_more())
-    added, lasting = replace(at_first_sight(question, guesses, is_entangled), is_checked=True), 1.0
-    if is_entangled:
-        left = fit.residuals(direction[:, None])[:, 0] - own_share
-        before = deviate(left * best.residuals.values[:, output], learners.problem.rows)
-        lasting = float(np.clip(lasting_deviate(guesses, own_share) / max(before, 1), 0, 1))
-    p_value = max(2 * ndtr(lasting * ndtri(added.p_value / 2)), added.p_value)
-    value, low, high = added.share
+    check = min(checks, key=lambda each: each.p_value)
+    added = at_first_sight(question, check.guesses, check.is_entangled)
+    p_value, (value, low, high) = max(check.p_value, added.p_value), added.share
     if not added.p_value <= LEVEL < p_value:
-        return replace(added, p_value=p_value, share=Estimate(value, low * lasting**2, high))
-    gains = dict(zip(guesses.pool, guesses.deep.gains.tolist(), strict=True))
+        share = Estimate(value, low * check.lasting**2, high)
+        return replace(added, p_value=p_value, share=share, is_checked=True)
+    gains = dict(zip(check.guesses.pool, check.guesses.deep.gains.tolist(), strict=True))
     sources = _strongest(gains, SOURCE_SHARE) or _strongest(question.neighbours, STOOD_IN)
-    return Addition(p_value, Estimate(value * lasting**2, 0.0, high), sources, None, True, True)
+    share = Estimate(value * check.lasting**2, 0.0, high)
+    return Addition(p_value, share, sources, is_checked=True, is_derived=True)
+
+
+class _Check(NamedTuple):
+    p_value: float
+    lasting: float
+    """The share of the evidence, as a z statistic, that outlasts the fits."""
+    guesses: Guesses
+    is_entangled: bool
+
+
+def _claims(question: Question) -> list[tuple[float, Tried]]:
+    """For its own ways and for the others: the p-value that they give alone, and the best way."""
+    found, own = question.found, len(question.own_ways)
+    total, claims = sum(each.way.weight for each in found if each.shapes.width), []
+    for group in (found[:own], found[own:]):
+        if group := [each for each in group if each.shapes.width]:
+            p_value = any_way(group) * total / sum(each.way.weight for each in group)
+            claims.append((p_value, min(group, key=lambda each: each.p_value / each.way.weight)))
+    return sorted((c for c in claims if c[0] <= 2 * WORTH_CHECKING), key=lambda claim: claim[0])
 
 
 def _guesses(question: Question, learners: Learners, direction: np.ndarray, output: int) -> Guesses:

@@ -10,7 +10,13 @@ from rfbias.forest.columns import Columns, make_columns, unordered_variables
 from rfbias.forest.forest import in_order
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.adjusting import adjusted_for_fdr
-from rfbias.inference.residual.adds import MOST_STAND_INS, Addition, at_first_sight, checked
+from rfbias.inference.residual.adds import (
+    MOST_STAND_INS,
+    WORTH_CHECKING,
+    Addition,
+    at_first_sight,
+    checked,
+)
 from rfbias.inference.residual.learners import Learners
 from rfbias.inference.residual.problem import Problem, problems_of
 from rfbias.inference.residual.proposals import propose
@@ -23,7 +29,7 @@ from rfbias.tables.dataset import Dataset
 
 Team = tuple[int, ...]
 
-WORTH_CHECKING, STRAY_CHECKS, WORTH_CHECKING_ADJUSTED = 0.1, 5, 0.25
+STRAY_CHECKS, WORTH_CHECKING_ADJUSTED = 5, 0.25
 _ROWS_WORTH_THREADS = 1000
 
 

@@ -45,7 +45,9 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
         without, full = without.beyond(others), full.beyond(others, *learnt)
     value, low, high = share_removed(problem, without, full)
     # The trees have not learnt all of the variable's part yet.
-    return Estimate(value, low, min(high + REACH * unlearnt / problem.errors_without_information.sum(), 1))
+    return Estimate(
+        value, low, min(high + REACH * unlearnt / problem.errors_without_information.sum(), 1)
+    )
 
 
 def share_removed(problem: Problem, without: Residuals, full: Residuals) -> Estimate:

@@ -10,13 +10,15 @@ from scipy import sparse
 from scipy.special import ndtri
 lazy from scipy.optimize import minimize
 
-from rfbias.inference.residual.matrices import weighted_sums
+from rfbias.inference.residual.matrices import squares_by_column, weighted_sums
 from rfbias.inference.residual.projection import Projection
 from rfbias.tables.ranks import dense, mid_ranks
 from rfbias.tables.target import Target, TargetKind, cumulative_hazard
 
 PRIOR_VARIANCE = 10
 """Of a log odds or hazard ratio per standard deviation. It keeps a perfect fit from diverging."""
+ROUNDING = 1e-14
+"""A smaller share of the target's squared error is none."""
 _LEAST_VARIANCE = 1e-4
 _CLOSE_ENOUGH = 0.005
 """In standard errors of a slope."""
@@ -40,6 +42,8 @@ class Family(ABC):
 
     model: ClassVar[str]
     """Its name in a methods paragraph."""
+    is_linear: ClassVar[bool] = False
+    """Whether least squares on further controls is the same as a refit."""
     knows_variance: ClassVar[bool] = False
     """Whether a row's variance follows from its mean, or is only known up to a factor."""
     fits_mean: ClassVar[bool] = True
@@ -59,6 +63,14 @@ class Family(ABC):
         """The outputs whose squared errors make up the target's."""
         return slice(None)
 
+    def is_exact(self, residuals: np.ndarray) -> np.ndarray:
+        """For each output, whether a fit with these residuals leaves nothing to explain."""
+        return squares_by_column(residuals) <= ROUNDING * self._squares
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return self.observed.var(axis=0) * len(self.observed)
+
     def scores(self, residuals: np.ndarray) -> np.ndarray:
         """What to test in place of residuals if the rows are exchangeable, when any score is valid."""
         return residuals
@@ -66,6 +78,7 @@ class Family(ABC):
 
 class Numbers(Family):
     model = "least-squares model"
+    is_linear = True
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -156,6 +169,11 @@ class Classes(ByLikelihood):
         shares = odds / total
         loss = self.weights @ (np.log(total[:, 0]) - (truth * predictor).sum(axis=1))
         return loss, truth - shares, shares * (1 - shares)
+
+    def is_exact(self, residuals: np.ndarray) -> np.ndarray:
+        """A class that is separated has only the prior's residuals (Albert and Anderson 1984)."""
+        is_separated = np.abs(residuals[:, self.summed]).max(axis=0) < 0.5
+        return np.r_[is_separated, is_separated.all()][: residuals.shape[1]]
 
 
 class Grades(Classes):

@@ -25,7 +25,7 @@ RATE = 0.4
 """The fits' squared error is taken to fall at least as fast as rows ** -RATE."""
 REACH = 1 / (2**RATE - 1)
 """Then what is left of it is at most so many times its fall from half the rows to all."""
-DISTRUST = 15
+DISTRUST = 30
 """A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
 SETTLED = 5
 """From this z statistic on, the second half of the rows would change no verdict."""
@@ -83,16 +83,24 @@ class Guesses:
         return fit.residuals(np.array([self.direction, self.target]).T).T
 
     def trees_see_more(self) -> bool:
-        """Whether they find something in the direction that ridge misses, and the target has it too."""
-        constant = Projection.of(len(self.direction))
-        fit = constant.extended(as_columns(*self.by_ridge))
+        """Whether they find something in the direction that ridge misses, and the target has too."""
+        fit = _on(*self.by_ridge)
         # The cheapest learner goes first, and settles it for most columns.
-        if not helps(self.deep.guess, self.direction, fit, SOMEWHAT):
+        if not helps(self.deep.guess, self.direction, fit, 0):
             return False
-        if not any(helps(each, self.direction, fit) for each in self.by_trees):
+        if not any(
+            helps(each, self.direction, fit) for each in (self.additive[-1], *self.by_trees)
+        ):
             return False
-        by_ridge = as_columns(_stacked(self.direction, self.by_ridge), self.target_by_ridge)
-        return helps(self.best, self.target, constant.extended(by_ridge), SOMEWHAT)
+        fit = _on(_stacked(self.direction, self.by_ridge), self.target_by_ridge)
+        return helps(self.best, self.target, fit, SOMEWHAT)
+
+    def trees_see_more_of_target(self) -> bool:
+        return helps(self.target_by_trees, self.target, _on(self.target_by_ridge))
+
+
+def _on(*guesses: np.ndarray) -> Projection:
+    return Projection.of(len(guesses[0])).extended(as_columns(*guesses))
 
 
 def _stacked(values: np.ndarray, guesses: list[np.ndarray]) -> np.ndarray:
@@ -106,24 +114,31 @@ def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
 
     `own_share` is what the direction has learnt from each row's own target.
     """
-    left, guesses = [full.left()], [*full.by_trees]
+    rows, left, guesses = full.learners.problem.rows, [full.left()], [*full.by_trees]
     for half in (0, 1):
         smaller = replace(full, learners=replace(full.learners, half=half))
         left, guesses = [*left, smaller.left()], guesses + smaller.by_trees
         doubt = ((np.array(guesses) - (full.direction - left[0][0])) ** 2).mean(axis=0)
-        weights = 1 / (1 + DISTRUST * doubt / (left[0][0].var() + TINY))
-        now, *before = (weights * (own - own_share) * target for own, target in left)
-        rows = full.learners.problem.rows
-        fall = max(_summands(np.mean(before, axis=0) - now, rows).sum(), 0)
-        if abs(z := deviate(now, rows, REACH * fall)) > SETTLED:
+        # Rows on which the fits agree hold little of their error, but may hold little evidence too.
+        trust = 1 / (1 + DISTRUST * doubt / (left[0][0].var() + TINY))
+        z = max(_extrapolated(np.array(left), own_share, each, rows) for each in (1.0, trust))
+        if abs(z) > SETTLED:
             break
     return z
 
 
+def _extrapolated(
+    left: np.ndarray, own_share: np.ndarray, trust: np.ndarray | float, rows: Rows
+) -> float:
+    """`left` is fits (on all rows, then on halves) by the direction and the target, by rows."""
+    now, *before = trust * (left[:, 0] - own_share) * left[:, 1]
+    covariance, variances = rows.weighted(now).sum(), left[:, 0].var(axis=1)
+    fall = rows.weighted(np.mean(before, axis=0)).sum() - covariance
+    # A covariance that is all error falls at least as fast as the direction's variance.
+    least_fall = covariance * (variances[1:].mean() / (variances[0] + TINY) - 1)
+    return deviate(now, rows, REACH * max(fall, least_fall, 0))
+
+
 def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:
-    summands = _summands(products, rows)
+    summands = rows.by_cluster(rows.weighted(products)[:, None])
     return (summands.sum() - bias) / (np.linalg.norm(summands) + TINY)
-
-
-def _summands(products: np.ndarray, rows: Rows) -> np.ndarray:
-    return rows.by_cluster(rows.weighted(products)[:, None])[:, 0]

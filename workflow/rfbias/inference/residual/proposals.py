@@ -8,7 +8,7 @@ import numpy as np
 from rfbias.forest.boosting import Boosting
 from rfbias.inference.residual.learners import Learners
 
-PROPOSING = Boosting(depth=6, rate=0.15, most_rounds=80, patience=10, mtry=40)
+PROPOSING = Boosting(depth=6, rate=0.15, most_rounds=120, patience=20, mtry=40)
 MOST_OUTPUTS = 3
 
 

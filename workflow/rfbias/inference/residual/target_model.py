@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from rfbias.inference.residual import screening
 from rfbias.inference.residual.families import Fit
-from rfbias.inference.residual.matrices import Block, products, sum_of_squares
+from rfbias.inference.residual.matrices import Block, products
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.score_test import Residuals
@@ -26,8 +26,6 @@ MOST_PAIRED_LEVELS = 1000
 NOMINEES, PAIR_POOL, MOST_ROUNDS = 20, 60, 30
 SCREENING_SLACK = 0.6
 """Screening knows nothing of the controls, so it may show only this share of a test's deviate."""
-EXACT = 1e-14
-"""A smaller share of the target's squared error is rounding."""
 LINKED_OUTPUTS = 3
 
 
@@ -70,8 +68,11 @@ class TargetModel:
         """Freed of further controls by least squares."""
         controls, problem = controls or self.controls, self.problem
         values = controls.residuals(self.fit.residuals)
-        if sum_of_squares(values) <= EXACT * problem.errors_without_information.sum():
-            values = np.zeros_like(values)
+        # Further controls may make a fit exact, and the projection may blur one that is.
+        is_exact = problem.family.is_exact(
+            values if problem.family.is_linear else self.fit.residuals
+        )
+        values = np.where(is_exact, 0, values)
         is_known = problem.family.knows_variance
         is_trusted = is_known and problem.rows.are_alike
         least_dispersion = 1 if is_known and problem.rows.weights is None else 0
