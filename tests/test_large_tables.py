@@ -61,7 +61,8 @@ def test_a_weighted_projection_is_weighted_least_squares():
     design = np.column_stack([np.eye(5)[codes], controls])
     hat = design @ np.linalg.solve(design.T * weights @ design, design.T * weights)
     assert projection.residuals(values) == pytest.approx(values - hat @ values)
-    assert projection.leverage == pytest.approx(hat.diagonal(), abs=0.06)  # taken as crossed
+    written_out = Projection.of(80, weights).extended(design / 9)
+    assert written_out.leverage == pytest.approx(hat.diagonal())
 
 
 @pytest.mark.parametrize("name", DESIGNS)

@@ -56,13 +56,16 @@ def boost(
 ) -> Boosted:
     """`trains` is folds by rows: whether the fold learns from the row."""
     rows, draws, folds = len(values), stream(0, "boosting"), _Folds(columns, trains, settings)
-    own_fold, held_out = fold_of_row * rows + np.arange(rows), fold_of_row == folds.numbers[:, None]
+    own_fold, held_out = (
+        fold_of_row * rows + np.arange(rows),
+        fold_of_row == np.arange(len(trains))[:, None],
+    )
     left = np.array([values - values[train].mean() for train in trains])
     best, unsettled = left.take(own_fold), []
     gains, parts = np.zeros(len(columns.codes)), dict[int, np.ndarray]()
     for round_ in range(settings.most_rounds):
         is_drawn = draws.random(rows, np.float32) < min(DRAWN_SHARE, MOST_DRAWN_ROWS / rows)
-        unsettled += [folds.step(fold, round_, is_drawn, left[fold]) for fold in folds.numbers]
+        unsettled += [folds.step(fold, round_, is_drawn, left[fold]) for fold in range(len(trains))]
         errors = left.take(own_fold)
         if errors @ errors < (1 - LEAST_GAIN / rows) * (best @ best):
             for tree in unsettled:
@@ -107,7 +110,7 @@ class _Folds:
     def __init__(self, columns: Columns, trains: np.ndarray, settings: Boosting) -> None:
         rows, mtry = trains.shape[1], min(settings.mtry, len(columns.info))
         self.columns, self.trains, self.rate = columns, trains, settings.rate
-        self.numbers, self.shift = np.arange(len(trains)), max(rows.bit_length(), LEAST_SHIFT)
+        self.shift = max(rows.bit_length(), LEAST_SHIFT)
         self.memory = allocate(columns), allocate_wide(rows), None
         self.growth = Growth(mtry, 1, 2 * MIN_LEAF - 1, MIN_LEAF, settings.depth, True)
         self.grown = Grown(
@@ -122,7 +125,7 @@ class _Folds:
         grown, train = self.grown, self.trains[fold]
         np.logical_and(train, is_drawn, out=grown.weights[0], casting="unsafe")
         target = PackedTarget(left, self.shift, True, 1.0)
-        grow_trees(int(fold), round_, self.columns, target, self.growth, grown, *self.memory)
+        grow_trees(fold, round_, self.columns, target, self.growth, grown, *self.memory)
         nodes = grown.nodes[: grown.roots[1]].copy()
         steps, sizes = np.zeros((2, len(nodes)))
         _take_step(find_leaves(self.columns.codes, grown)[0], train, self.rate, left, steps, sizes)

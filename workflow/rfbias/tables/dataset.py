@@ -56,7 +56,11 @@ class Dataset:
 
     def reordered(self, order: np.ndarray) -> Dataset:
         """The same data. Rows of one time keep their sequence."""
-        time = None if self.time is None else np.argsort(np.argsort(self.time, kind="stable")) + 0.0
+        time = (
+            None
+            if self.time is None
+            else np.argsort(np.argsort(self.time, kind="stable")).astype(float)
+        )
         stretches = None if self.stretches is None else self.stretches[order]
         return replace(replace(self, time=time).take(order), stretches=stretches)
 

@@ -10,7 +10,8 @@ from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.estimate import share_added
 from rfbias.inference.residual.learners import Learners, helps
 from rfbias.inference.residual.learning_curve import Guesses, deviate, lasting_deviate
-from rfbias.inference.residual.matrices import sum_of_squares
+from rfbias.inference.residual.matrices import by_storage, sum_of_squares
+from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.target_model import MOST_FREEDOM
 from rfbias.inference.residual.ways import Tried, any_way, tried
@@ -44,7 +45,7 @@ def at_first_sight(
 
 def checked(question: Question, learners: Learners) -> Addition:
     """The best of its own ways is checked, and the best of the others, as far as needed."""
-    checks = []
+    checks: list[_Check] = []
     for p_value, best in _claims(question):
         output, direction, own_share = best.direction()
         guesses, fit = _guesses(question, learners, direction, output), best.residuals.controls
@@ -107,9 +108,10 @@ def _guesses(question: Question, learners: Learners, direction: np.ndarray, outp
     if len(pool) > TREE_POOL:
         wanted = [*problem.given, *question.neighbours, *question.model.variables]
         pool = list(dict.fromkeys(wanted))[:TREE_POOL]
-    blocks = [*controls.axes, *(controls.absorbed.blocks if controls.absorbed else ())]
-    target = problem.family.observed[:, output]
-    return Guesses(learners, direction, target, blocks, learners.straight(members), pool)
+    absorbed = by_storage(controls.blocks)[1]
+    levels = Projection.of(problem.rows.count, problem.rows.weights).extended(*absorbed)
+    target, straight = problem.family.observed[:, output], learners.straight(members)
+    return Guesses(learners, direction, target, controls.blocks, straight, pool, levels)
 
 
 def _stand_ins(question: Question) -> tuple[int, ...]:

@@ -5,12 +5,21 @@ import numpy as np
 from rfbias.inference.intervals import Z_95, Estimate
 from rfbias.inference.residual.learners import SOMEWHAT, as_columns, helps
 from rfbias.inference.residual.learning_curve import REACH, Guesses
-from rfbias.inference.residual.matrices import TINY, of_length_one, scaled_rows, squares_by_row
+from rfbias.inference.residual.matrices import (
+    TINY,
+    Block,
+    of_length_one,
+    squares_by_row,
+    sum_of_squares,
+)
 from rfbias.inference.residual.problem import Problem
+from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.question import Question
-from rfbias.inference.residual.score_test import Residuals
+from rfbias.inference.residual.score_test import MOST_LEVERAGE, Residuals
 
-LEAST_MOVE = 0.05
+LEAST_VARIANCE = 0.05
+"""As a share of the mean variance."""
+FEWEST_MOVED_ROWS = 50
 UNSEEN_ROWS = 3
 """What would decide fewer rows than this may decide none of those at hand (the rule of three)."""
 
@@ -22,47 +31,70 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
     """
     problem, without, best = question.search.problem, question.residuals, question.search.best
     own = question.found[: len(question.own_ways)]
-    moves = [each.shapes.raw for each in (*own, *question.clear_ways) if each.way.output is None]
-    if problem.family.knows_variance:
-        # In a Newton step, a row's mean moves in proportion to its variance.
-        variances = without.variances.mean(axis=1)
-        moves = [
-            scaled_rows(each, variances / (variances.mean() + TINY) + LEAST_MOVE) for each in moves
-        ]
+    found = [each for each in (*own, *question.clear_ways) if each.way.output is None]
+    if guesses is None:
+        return share_removed(problem, without, [each.shapes.left for each in found], [], False)
+    shapes, moves, unlearnt = [each.shapes.raw for each in found], [], 0.0
     if problem.family.fits_mean and question.model is not best:
-        moves.append(of_length_one(question.model.fit.residuals - best.fit.residuals))
-    full, learnt, unlearnt = without.beyond(*moves), [], 0.0
-    if guesses is None or not guesses.pool:
-        return share_removed(problem, without, full)
-    for proposal in question.proposals:
+        move = question.model.fit.residuals - best.fit.residuals
+        # Two fits that differ on a few rows have only followed those rows' noise.
+        squares = problem.rows.weighted(squares_by_row(move))
+        if squares.sum() ** 2 > FEWEST_MOVED_ROWS * (squares @ squares):
+            moves.append(of_length_one(move))
+    full, learnt = without.beyond(*shapes, *moves), []
+    for proposal in question.proposals if guesses.pool else []:
         if (part := proposal.part_of(question.members)) is not None and (
             is_entangled or helps(part, full.values[:, proposal.output], full.controls, SOMEWHAT)
         ):
             learnt.append(as_columns(proposal.guess, part))
             unlearnt += proposal.fall * min(part.var() / (proposal.guess.var() + TINY), 1)
     if learnt or is_entangled:
-        others = as_columns(guesses.target_by_trees)
-        without, full = without.beyond(others), full.beyond(others, *learnt)
-    value, low, high = share_removed(problem, without, full)
+        without = without.beyond(as_columns(guesses.target_by_trees))
+    value, low, high = share_removed(problem, without, shapes, moves + learnt, True)
     # The trees have not learnt all of the variable's part yet.
-    return Estimate(
-        value, low, min(high + REACH * unlearnt / problem.errors_without_information.sum(), 1)
+    high += REACH * unlearnt / problem.errors_without_information.sum()
+    return Estimate(value, low, min(high, 1))
+
+
+def share_removed(
+    problem: Problem, without: Residuals, shapes: list[Block], moves: list[np.ndarray],
+    refits_controls: bool,
+) -> Estimate:  # fmt: skip
+    """By one Newton step along `shapes`, in the linear predictor, and `moves`, in the mean."""
+    rows, summed = problem.rows, problem.family.summed
+    residuals, controls, variances = without.values[:, summed], without.controls, np.ones((1, 1))
+    if problem.family.knows_variance:
+        variances = without.variances.mean(axis=1, keepdims=True)
+        variances = variances / (variances.mean() + TINY) + LEAST_VARIANCE
+        weights = rows.weighted(variances[:, 0])
+        held = controls.blocks if refits_controls else []
+        controls = Projection.of(rows.count, weights / weights.mean()).extended(*held)
+    full = controls.extended(*shapes, *(of_length_one(each / variances) for each in moves))
+    step = residuals - variances * full.residuals(residuals / variances)
+
+    whole = problem.errors_without_information
+    total, leverage = whole.sum() + TINY, np.maximum(full.leverage - controls.leverage, 0)
+    moved = rows.weighted(squares_by_row(step)) / total
+    left = squares_by_row(residuals - step) / (1 - np.minimum(full.leverage, MOST_LEVERAGE))
+    by_chance = _design_effect(without, step) * (leverage @ rows.weighted(left)) / total
+    # The controls take their share of the variable's spread by chance too.
+    share = max(moved.sum() - by_chance, 0) / max(
+        1 - without.controls.freedom / rows.count, 1 - MOST_LEVERAGE
     )
-
-
-def share_removed(problem: Problem, without: Residuals, full: Residuals) -> Estimate:
-    """Each error is restored by its leverage, so a variable that adds nothing removes 0 on average."""
-    rows, summed, whole = problem.rows, problem.family.summed, problem.errors_without_information
-    weights = 1 if rows.weights is None else rows.weights
-    before, after = (squares_by_row(each.hc2[:, summed]) / weights for each in (without, full))
-    share = (before - after).sum() / (whole.sum() + TINY)
-    influence = rows.by_cluster(((before - after - share * whole) / (whole.sum() + TINY))[:, None])
-    # Its variance is about 4 noise (share + offset), which a square root makes constant.
-    moved = weights * squares_by_row((without.values - full.values)[:, summed])
-    noise = (influence**2).sum() / (4 * moved.sum() / (whole.sum() + TINY) + TINY)
-    offset = noise * max(full.controls.freedom - without.controls.freedom, 0) / 2
-    share = max(share, 0)
+    removed = rows.weighted(np.vecdot(step, 2 * residuals - step)) / total
+    influence = rows.by_cluster((removed - removed.sum() * whole / total)[:, None])
+    # The variance is about 4 noise (share + offset), which a square root makes constant.
+    noise = sum_of_squares(influence) / (4 * moved.sum() + TINY)
+    offset = noise * leverage.sum() / 2
     root, reach = np.sqrt(share + offset), Z_95 * np.sqrt(noise)
     low, high = max(root - reach, 0) ** 2 - offset, (root + reach) ** 2 - offset
     high = max(high, share + UNSEEN_ROWS / rows.count)
     return Estimate(*np.clip([share, low, high], 0, 1).tolist())
+
+
+def _design_effect(without: Residuals, step: np.ndarray) -> float:
+    """How many times the clusters raise the variance of the step (Kish 1965)."""
+    if without.rows.clusters is None:
+        return 1
+    products = without.controls.weighted(step * (without.values[:, : step.shape[1]] - step))
+    return sum_of_squares(without.rows.by_cluster(products)) / (sum_of_squares(products) + TINY)

@@ -56,7 +56,7 @@ class Learners:
         """`further` columns follow the variables."""
         parts = [tuple(each[variables] for each in self.columns)]
         if further:
-            kinds: tuple[Kind, ...] = ("numeric",) * len(further)
+            kinds: tuple[Kind, ...] = tuple("numeric" for _ in further)
             more = Dataset(kinds, kinds, np.array(further), Target.of(values))
             parts.append(make_columns(more, "factor"))
         columns = Columns(*map(np.concatenate, zip(*parts, strict=True)))

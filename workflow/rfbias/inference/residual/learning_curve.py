@@ -42,6 +42,9 @@ class Guesses:
     straight: list[Block]
     pool: list[int]
     """The variables that the trees may use."""
+    levels: Projection
+    """On the controls of many levels. The test takes those out exactly, which no fold's fit does,
+    so trees see more only if they do within the levels."""
 
     @cached_property
     def by_ridge(self) -> list[np.ndarray]:
@@ -78,13 +81,15 @@ class Guesses:
     def left(self) -> np.ndarray:
         """The direction and the target, each freed of both best guesses."""
         of_target = _stacked(self.target, [self.target_by_ridge, self.target_by_trees])
-        guesses, rows = as_columns(self.best, of_target), self.learners.problem.rows
-        fit = rows.projection().extended(guesses, link_correction(guesses[:, :1]))
+        guesses = as_columns(self.best, of_target)
+        fit = self.learners.problem.rows.projection().extended(
+            guesses, link_correction(guesses[:, :1])
+        )
         return fit.residuals(np.array([self.direction, self.target]).T).T
 
     def trees_see_more(self) -> bool:
         """Whether they find something in the direction that ridge misses, and the target has too."""
-        fit = _on(*self.by_ridge)
+        fit = self._on(*self.by_ridge)
         # The cheapest learner goes first, and settles it for most columns.
         if not helps(self.deep.guess, self.direction, fit, 0):
             return False
@@ -92,15 +97,14 @@ class Guesses:
             helps(each, self.direction, fit) for each in (self.additive[-1], *self.by_trees)
         ):
             return False
-        fit = _on(_stacked(self.direction, self.by_ridge), self.target_by_ridge)
+        fit = self._on(_stacked(self.direction, self.by_ridge), self.target_by_ridge)
         return helps(self.best, self.target, fit, SOMEWHAT)
 
     def trees_see_more_of_target(self) -> bool:
-        return helps(self.target_by_trees, self.target, _on(self.target_by_ridge))
+        return helps(self.target_by_trees, self.target, self._on(self.target_by_ridge))
 
-
-def _on(*guesses: np.ndarray) -> Projection:
-    return Projection.of(len(guesses[0])).extended(as_columns(*guesses))
+    def _on(self, *guesses: np.ndarray) -> Projection:
+        return self.levels.extended(as_columns(*guesses))
 
 
 def _stacked(values: np.ndarray, guesses: list[np.ndarray]) -> np.ndarray:

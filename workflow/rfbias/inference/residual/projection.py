@@ -80,6 +80,11 @@ class Projection:
         return cls((np.full((rows, 1), rows**-0.5),), leverage, weights)
 
     @property
+    def blocks(self) -> list[Block]:
+        """Columns that span it."""
+        return [*self.axes, *(self.absorbed.scaled if self.absorbed else ())]
+
+    @property
     def written_out(self) -> int:
         return sum(block.shape[1] for block in self.axes)
 

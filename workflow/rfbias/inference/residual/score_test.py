@@ -61,9 +61,8 @@ class Residuals:
         if rows.clusters is None:
             return restored
         sizes = np.bincount(rows.clusters)[:, None]
-        absorbed = [] if self.controls.absorbed is None else self.controls.absorbed.scaled
-        blocks = [*self.controls.axes, *absorbed]
-        leverage = sum(squares_by_row(rows.by_cluster(each)) for each in blocks)[:, None] / sizes
+        shared = np.sum([squares_by_row(rows.by_cluster(b)) for b in self.controls.blocks], axis=0)
+        leverage = shared[:, None] / sizes
         whole = rows.by_cluster(self.weighted) / np.sqrt(1 - np.minimum(leverage, MOST_LEVERAGE))
         lacking = np.where(sizes > 1, (whole - rows.by_cluster(restored)) / sizes, 0)
         return restored + lacking[rows.clusters]

@@ -1,0 +1,122 @@
+"""The fast test of adding against the plain one, given the same controls and the same trees."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import designs
+import plain_adds as plain
+from derived_designs import DERIVED
+from rfbias.forest.columns import make_columns
+from rfbias.inference.combining import combined
+from rfbias.inference.residual import learning_curve
+from rfbias.inference.residual.estimate import share_removed
+from rfbias.inference.residual.learners import Learners
+from rfbias.inference.residual.problem import problems_of
+from rfbias.inference.residual.shapes import freed
+from rfbias.inference.residual.target_model import TargetModel
+
+ROWS = 700
+
+
+def problem_of(dataset):
+    return problems_of(dataset, np.arange(dataset.rows))[0][0]
+
+
+def case(seed, own_levels, control_levels, is_binary):
+    """A column, a number and a factor that it follows, and a target with unequal variance."""
+    rng = np.random.default_rng(seed)
+    z, noise, error = rng.normal(size=(3, ROWS))
+    group = rng.integers(control_levels, size=ROWS)
+    x = z + noise + group % 2
+    if own_levels:
+        x = (
+            np.where(rng.random(ROWS) < 0.5, group, rng.integers(own_levels, size=ROWS))
+            % own_levels
+        )
+    mean = z + group % 2 + (0.3 * (x % 2) if own_levels else 0.1 * noise)
+    y = designs.coin(rng, mean) if is_binary else mean + np.exp(z / 4) * error
+    columns = {"x": designs.factor(x) if own_levels else x, "z": z, "group": designs.factor(group)}
+    problem = problem_of(designs.table(columns, y))
+    controls = problem.fixed.extended(problem.terms[1].trend, problem.terms[2].control)
+    own = plain.factor_shapes(x) if own_levels else plain.number_shapes(x)
+    held = plain.with_constant(z, plain.factor_shapes(group))
+    return problem, TargetModel(problem, (), controls).residuals(), own, held, 1.0 * y
+
+
+def deviate(p_value):
+    return stats.norm.isf(p_value)
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+@pytest.mark.parametrize("control_levels", [3, 13, 65])
+@pytest.mark.parametrize("own_levels", [0, 5, 12, 13, 32, 33, 64, 65, 100])
+def test_the_score_test_is_the_plain_one_however_the_levels_are_stored(
+    own_levels, control_levels, is_binary
+):
+    problem, residuals, own, held, y = case(own_levels, own_levels, control_levels, is_binary)
+    found = residuals.p_value(freed(problem.terms[0].tested, residuals.controls))
+    # Past 32 levels the traces are estimated, and past 12 the controls' leverage.
+    tolerance = 0.35 if own_levels > 32 else 0.03 if control_levels > 12 or is_binary else 1e-6
+    expected = plain.score_test(own, held, y, is_binary)
+    assert deviate(found) == pytest.approx(deviate(expected), abs=tolerance)
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_trend_is_tested_as_the_plain_one(seed, is_binary):
+    problem, residuals, own, held, y = case(seed, 0, 3, is_binary)
+    found = residuals.p_value(freed(problem.terms[0].tested[:, :1], residuals.controls))
+    expected = plain.score_test(own[:, :1], held, y, is_binary)
+    assert found == pytest.approx(expected, rel=0.02 if is_binary else 1e-6)
+
+
+@pytest.mark.parametrize("own_levels", [0, 5, 20, 100])
+def test_the_size_is_the_plain_one(own_levels):
+    problem, residuals, own, held, y = case(1, own_levels, 3, False)
+    found = share_removed(problem, residuals, [problem.terms[0].tested], [], True)
+    assert found.value == pytest.approx(
+        plain.share(own, held, y), abs=2e-3 if own_levels > 12 else 1e-9
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_p_values_are_combined_by_simes_rule(seed):
+    p_values, weights = np.random.default_rng(seed).random((2, 6)) ** 3
+    assert combined(p_values, list(weights)) == pytest.approx(plain.simes(p_values, weights))
+
+
+@pytest.mark.parametrize("count", [2, 5, 50])
+def test_independent_p_values_combine_at_the_level(count):
+    p_values = np.random.default_rng(count).random((4000, count))
+    alarms = sum(combined(each) <= 0.05 for each in p_values)
+    assert stats.binomtest(int(alarms), len(p_values), 0.05).pvalue > 0.005
+
+
+@pytest.mark.parametrize("name", ["obesity flag", "tree of five leaves", "Shannon's diversity"])
+def test_the_learning_curve_is_the_plain_one(name):
+    data = DERIVED[name](np.random.default_rng(0), 400)
+    problem, h, y = problem_of(data), data.values[0] - data.values[0].mean(), data.target.values
+    learners, pool = (
+        Learners(problem, make_columns(data, "factor")),
+        list(range(1, len(data.names))),
+    )
+    controls = [problem.terms[variable].tested for variable in pool]
+    full = learning_curve.Guesses(
+        learners, h, y, controls, learners.straight([0]), pool, problem.fixed
+    )
+    fits = [full, *(replace(full, learners=replace(learners, half=half)) for half in (0, 1))]
+
+    def left(fit):
+        def ridge(blocks, values):
+            return plain.out_of_fold_ridge(np.hstack(blocks), values, *fit.learners.folds)
+
+        of_h = [ridge(fit.straight, h), ridge(controls, h), fit.additive[-1], *fit.by_trees]
+        return plain.freed_of_guesses(h, y, of_h, [ridge(controls, y), fit.target_by_trees])
+
+    now, *before = map(left, fits)
+    expected = plain.lasting_z(h, now, before, [each for fit in fits for each in fit.by_trees])
+    assert abs(expected) < learning_curve.SETTLED
+    assert learning_curve.lasting_deviate(full, np.zeros(400)) == pytest.approx(expected, abs=0.05)
