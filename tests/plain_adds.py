@@ -71,7 +71,7 @@ def simes(p_values, weights):
 
 
 def out_of_fold_ridge(columns, y, fold_of_row, trains):
-    guess, penalty = np.empty(len(y)), 0.25 * columns.shape[1] / len(y)
+    guess, penalty = np.empty(len(y)), (columns.shape[1] / len(y)) ** 2
     for fold, train in enumerate(trains):
         X, mean = columns[train], y[train].mean()
         slopes = np.linalg.solve(X.T @ X + penalty * np.eye(X.shape[1]), X.T @ (y[train] - mean))
@@ -79,26 +79,28 @@ def out_of_fold_ridge(columns, y, fold_of_row, trains):
     return guess
 
 
-def freed_of_guesses(h, y, guesses_of_h, guesses_of_y):
-    def stacked(values, guesses):
-        centred = np.array(guesses).T - np.mean(guesses, axis=1)
-        return centred @ nnls(centred, values - values.mean())[0]
+def stacked(values, guesses):
+    centred = np.array(guesses).T - np.mean(guesses, axis=1)
+    return centred @ nnls(centred, values - values.mean())[0]
 
+
+def freed_of_guesses(h, y, guesses_of_h, guesses_of_y):
     best = stacked(h, guesses_of_h)
     u = 2 * (stats.rankdata(best.round(12)) - 0.5) / len(h) - 1
     free = np.eye(len(h)) - hat(with_constant(best, stacked(y, guesses_of_y), u, u**2, u**3))
     return free @ h, free @ y
 
 
-def lasting_z(h, full, halves, tree_guesses):
+def lasting_z(h, full, halves, tree_guesses, ridge_guesses):
     """Equations 6 and 7. `full` and each of `halves` are what `freed_of_guesses` returns."""
     x, y = full
     doubt = np.mean([(guess - (h - x)) ** 2 for guess in tree_guesses], axis=0)
     rise = np.mean([each[0].var() for each in halves]) / x.var() - 1
-    found = []
+    gain = max(1 - x.var() / (h - stacked(h, ridge_guesses)).var(), 0)
+    found, reach = [], min(REACH, (0.5 + gain) / rise)
     for w in (1, 1 / (1 + 30 * doubt / x.var())):
         now, before = np.sum(w * x * y), np.mean([np.sum(w * a * b) for a, b in halves])
-        found.append((now - REACH * max(before - now, rise * now, 0)) / np.linalg.norm(w * x * y))
+        found.append((now - reach * max(before - now, rise * now, 0)) / np.linalg.norm(w * x * y))
     return max(found)
 
 

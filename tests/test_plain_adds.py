@@ -114,9 +114,13 @@ def test_the_learning_curve_is_the_plain_one(name):
             return plain.out_of_fold_ridge(np.hstack(blocks), values, *fit.learners.folds)
 
         of_h = [ridge(fit.straight, h), ridge(controls, h), fit.additive[-1], *fit.by_trees]
-        return plain.freed_of_guesses(h, y, of_h, [ridge(controls, y), fit.target_by_trees])
+        return plain.freed_of_guesses(
+            h, y, of_h, [ridge(fit.straight, y), ridge(controls, y), fit.target_by_trees]
+        )
 
     now, *before = map(left, fits)
-    expected = plain.lasting_z(h, now, before, [each for fit in fits for each in fit.by_trees])
+    expected = plain.lasting_z(
+        h, now, before, [each for fit in fits for each in fit.by_trees], full.by_ridge
+    )
     assert abs(expected) < learning_curve.SETTLED
     assert learning_curve.lasting_deviate(full, np.zeros(400)) == pytest.approx(expected, abs=0.05)

@@ -17,7 +17,7 @@ from rfbias.tables.target import Target, TargetKind, cumulative_hazard
 
 PRIOR_VARIANCE = 10
 """Of a log odds or hazard ratio per standard deviation. It keeps a perfect fit from diverging."""
-ROUNDING = 1e-14
+ROUNDING = 1e-12
 """A smaller share of the target's squared error is none."""
 _LEAST_VARIANCE = 1e-4
 _CLOSE_ENOUGH = 0.005

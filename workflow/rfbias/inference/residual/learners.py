@@ -27,11 +27,9 @@ FOLDS, FOLDS_OF_MANY, MANY_ROWS = 5, 2, 10_000
 DEEP = Boosting(depth=5, rate=0.25, most_rounds=100, patience=6, mtry=16)
 STUMPS = Boosting(depth=1, rate=0.4, most_rounds=200, patience=10, mtry=16)
 ON_GUESSES = Boosting(depth=4, rate=0.25, most_rounds=150, patience=8, mtry=16)
-NOISE_TO_SIGNAL = 0.25
-"""Ridge's penalty is the best one if the columns explain four fifths of the variance."""
 CLEARLY, SOMEWHAT = 2, 1
 """The t statistics from which a guess counts as knowing more than a fit."""
-_RIDGE_TOLERANCE = 1e-5
+_RIDGE_TOLERANCE = 1e-7
 
 
 @dataclass(frozen=True)
@@ -69,7 +67,8 @@ class Learners:
         dense = side_by_side(np.empty((len(values), 0)), *written, dtype=np.float32)
         levels = sparse.hstack([sparse.csr_array((len(values), 0)), *absorbed], format="csr")
         trains, width, summing = trains.T, dense.shape[1], levels.T
-        penalty = NOISE_TO_SIGNAL * (width + levels.shape[1]) / len(values)
+        # Next to none while the columns are few, so that a difference of near twins is learnt.
+        penalty = ((width + levels.shape[1]) / len(values)) ** 2
         means = values @ trains / trains.sum(axis=0)
 
         def fitted(slopes: np.ndarray) -> np.ndarray:

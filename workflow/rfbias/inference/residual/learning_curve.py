@@ -25,6 +25,8 @@ RATE = 0.4
 """The fits' squared error is taken to fall at least as fast as rows ** -RATE."""
 REACH = 1 / (2**RATE - 1)
 """Then what is left of it is at most so many times its fall from half the rows to all."""
+MOST_ERROR = 0.5
+"""The share of a direction's variance that may be error, beside the share that trees removed."""
 DISTRUST = 30
 """A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
 SETTLED = 5
@@ -71,8 +73,8 @@ class Guesses:
         return _stacked(self.direction, [*self.additive, *self.by_trees])
 
     @cached_property
-    def target_by_ridge(self) -> np.ndarray:
-        return self.learners.ridge(self.target, self.controls)
+    def target_by_ridge(self) -> list[np.ndarray]:
+        return [self.learners.ridge(self.target, each) for each in (self.straight, self.controls)]
 
     @cached_property
     def target_by_trees(self) -> np.ndarray:
@@ -80,7 +82,7 @@ class Guesses:
 
     def left(self) -> np.ndarray:
         """The direction and the target, each freed of both best guesses."""
-        of_target = _stacked(self.target, [self.target_by_ridge, self.target_by_trees])
+        of_target = _stacked(self.target, [*self.target_by_ridge, self.target_by_trees])
         guesses = as_columns(self.best, of_target)
         fit = self.learners.problem.rows.projection().extended(
             guesses, link_correction(guesses[:, :1])
@@ -97,11 +99,11 @@ class Guesses:
             helps(each, self.direction, fit) for each in (self.additive[-1], *self.by_trees)
         ):
             return False
-        fit = self._on(_stacked(self.direction, self.by_ridge), self.target_by_ridge)
+        fit = self._on(_stacked(self.direction, self.by_ridge), *self.target_by_ridge)
         return helps(self.best, self.target, fit, SOMEWHAT)
 
     def trees_see_more_of_target(self) -> bool:
-        return helps(self.target_by_trees, self.target, self._on(self.target_by_ridge))
+        return helps(self.target_by_trees, self.target, self._on(*self.target_by_ridge))
 
     def _on(self, *guesses: np.ndarray) -> Projection:
         return self.levels.extended(as_columns(*guesses))
@@ -119,28 +121,34 @@ def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
     `own_share` is what the direction has learnt from each row's own target.
     """
     rows, left, guesses = full.learners.problem.rows, [full.left()], [*full.by_trees]
+    by_ridge = (full.direction - _stacked(full.direction, full.by_ridge)).var()
+    most_error = MOST_ERROR + max(1 - left[0][0].var() / (by_ridge + TINY), 0)
     for half in (0, 1):
         smaller = replace(full, learners=replace(full.learners, half=half))
         left, guesses = [*left, smaller.left()], guesses + smaller.by_trees
         doubt = ((np.array(guesses) - (full.direction - left[0][0])) ** 2).mean(axis=0)
         # Rows on which the fits agree hold little of their error, but may hold little evidence too.
         trust = 1 / (1 + DISTRUST * doubt / (left[0][0].var() + TINY))
-        z = max(_extrapolated(np.array(left), own_share, each, rows) for each in (1.0, trust))
+        z = max(_extrapolated(np.array(left), own_share, w, most_error, rows) for w in (1.0, trust))
         if abs(z) > SETTLED:
             break
     return z
 
 
 def _extrapolated(
-    left: np.ndarray, own_share: np.ndarray, trust: np.ndarray | float, rows: Rows
+    left: np.ndarray,
+    own_share: np.ndarray,
+    trust: np.ndarray | float,
+    most_error: float,
+    rows: Rows,
 ) -> float:
     """`left` is fits (on all rows, then on halves) by the direction and the target, by rows."""
     now, *before = trust * (left[:, 0] - own_share) * left[:, 1]
     covariance, variances = rows.weighted(now).sum(), left[:, 0].var(axis=1)
     fall = rows.weighted(np.mean(before, axis=0)).sum() - covariance
+    rise = max(variances[1:].mean() / (variances[0] + TINY) - 1, TINY)
     # A covariance that is all error falls at least as fast as the direction's variance.
-    least_fall = covariance * (variances[1:].mean() / (variances[0] + TINY) - 1)
-    return deviate(now, rows, REACH * max(fall, least_fall, 0))
+    return deviate(now, rows, min(REACH, most_error / rise) * max(fall, rise * covariance, 0))
 
 
 def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:

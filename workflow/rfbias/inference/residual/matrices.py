@@ -15,7 +15,7 @@ type Block = np.ndarray | sparse.csr_array
 """Rows by directions. Which of the two it is changes the cost, and not the model."""
 TINY = 1e-300
 """Keeps 0 / 0 at 0."""
-_SPARE_ITERATIONS = 100
+_STEPS_PER_UNKNOWN = 20
 
 
 def weighted_sums(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -110,7 +110,7 @@ def conjugate_gradients(
     solution, left, direction = np.zeros_like(right), right, right
     squares = squares_by_column(left)
     # Without rounding, as many steps as unknowns would do.
-    for _ in range(2 * len(right) + _SPARE_ITERATIONS):
+    for _ in range(_STEPS_PER_UNKNOWN * (len(right) + 1)):
         if not (is_open := squares > enough).any():
             return solution
         moved = times(direction)

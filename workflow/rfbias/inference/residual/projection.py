@@ -20,7 +20,9 @@ from rfbias.inference.residual.matrices import (
 
 NEGLIGIBLE = 1e-9
 """A direction with less of its squared length left is rounding error."""
-_TOLERANCE = 1e-18
+_RIDGE = 1e-7
+"""Overlapping factors make the equations singular, and rounding would make them indefinite."""
+_TOLERANCE = 1e-15
 """Of the normal equations' squared error, as a share of the values' squared length."""
 _CELLS_WORTH_SHARING = 300_000
 
@@ -116,7 +118,7 @@ class Projection:
         # The absorbed columns' slopes come first, given the axes (Frisch and Waugh 1933).
         slopes = np.vstack([axes.T @ self.weighted(values) for axes in self.axes])
         shifts = conjugate_gradients(
-            lambda x: absorbed.gram @ x - overlap @ (overlap.T @ x),
+            lambda x: absorbed.gram @ x - overlap @ (overlap.T @ x) + _RIDGE * x,
             absorbed.summing @ values - overlap @ slopes,
             _TOLERANCE * squares_by_column(values),
         )
