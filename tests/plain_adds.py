@@ -28,10 +28,13 @@ def factor_shapes(codes):
     return levels / np.sqrt(levels.sum(axis=0))
 
 
-def logistic(design, y):
-    """Newton's method, with a normal prior of variance 10 on the spread of the linear predictor."""
+def logistic(design, y, level_precision):
+    """Newton's method, with a normal prior of variance 10 on the spread of the linear predictor.
+
+    `level_precision` is 1 for the indicators of a factor of over 12 levels, and else 0.
+    """
     centred, slopes = design - design.mean(axis=0), np.zeros(design.shape[1])
-    prior = centred.T @ centred / len(y) / 10
+    prior = centred.T @ centred / len(y) / 10 + np.diag(level_precision)
     for _ in range(50):
         p = 1 / (1 + np.exp(-design @ slopes))
         information = design.T * (p * (1 - p)) @ design + prior
@@ -39,10 +42,14 @@ def logistic(design, y):
     return y - p, p * (1 - p)
 
 
-def score_test(shapes, controls, y, is_binary=False):
+def score_test(shapes, controls, y, is_binary=False, level_precision=0):
     """Equations 1 to 4."""
     rows, free = len(y), np.eye(len(y)) - hat(controls)
-    r, v = logistic(controls, y) if is_binary else (y, np.ones(rows))
+    r, v = (
+        logistic(controls, y, level_precision * np.ones(controls.shape[1]))
+        if is_binary
+        else (y, np.ones(rows))
+    )
     r, left, kept = free @ r, free @ shapes, free.diagonal()
     observed, dispersion = r**2 / kept, r @ r / (kept @ v)
     expected = v * (max(dispersion, 1) if is_binary else dispersion)

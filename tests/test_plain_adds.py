@@ -42,7 +42,7 @@ def case(seed, own_levels, control_levels, is_binary):
     problem = problem_of(designs.table(columns, y))
     controls = problem.fixed.extended(problem.terms[1].trend, problem.terms[2].control)
     own = plain.factor_shapes(x) if own_levels else plain.number_shapes(x)
-    held = plain.with_constant(z, plain.factor_shapes(group))
+    held = plain.with_constant(z, np.eye(control_levels)[group])
     return problem, TargetModel(problem, (), controls).residuals(), own, held, 1.0 * y
 
 
@@ -60,7 +60,9 @@ def test_the_score_test_is_the_plain_one_however_the_levels_are_stored(
     found = residuals.p_value(freed(problem.terms[0].tested, residuals.controls))
     # Past 32 levels the traces are estimated, and past 12 the controls' leverage.
     tolerance = 0.35 if own_levels > 32 else 0.03 if control_levels > 12 or is_binary else 1e-6
-    expected = plain.score_test(own, held, y, is_binary)
+    expected = plain.score_test(
+        own, held, y, is_binary, np.r_[0, 0, [control_levels > 12] * control_levels]
+    )
     assert deviate(found) == pytest.approx(deviate(expected), abs=tolerance)
 
 

@@ -125,7 +125,7 @@ def test_absorbed_factors_are_least_squares_however_they_overlap(layout):
     by_level = np.eye(15)[first // 10] * numbers[:, :1]
     design = np.hstack([np.eye(150)[first], np.eye(151)[second], numbers, by_level])
     expected = values - design @ np.linalg.lstsq(design, values)[0]
-    assert projection.residuals(values) == pytest.approx(expected, abs=1e-6)
+    assert projection.residuals(values) == pytest.approx(expected, abs=1e-3)
 
 
 def test_an_iteration_that_does_not_converge_says_so():

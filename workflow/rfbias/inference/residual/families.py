@@ -17,6 +17,8 @@ from rfbias.tables.target import Target, TargetKind, cumulative_hazard
 
 PRIOR_VARIANCE = 10
 """Of a log odds or hazard ratio per standard deviation. It keeps a perfect fit from diverging."""
+LEVEL_VARIANCE = 1
+"""Of such a ratio for one of many levels, whose few rows would otherwise be fitted exactly."""
 ROUNDING = 1e-12
 """A smaller share of the target's squared error is none."""
 _LEAST_VARIANCE = 1e-4
@@ -115,41 +117,50 @@ class ByLikelihood(Family):
     def _best(self, controls: Projection, start: np.ndarray) -> np.ndarray:
         """L-BFGS, in coordinates in which the loss near the start curves alike in all directions."""
         (rows, outputs), weights = start.shape, self.weights[:, None]
-        start, axes = start - controls.residuals(start), controls.joined().axes[0]
-        absorbed = controls.absorbed
+        axes, absorbed = controls.joined().axes[0], controls.absorbed
         levels = sparse.csr_array((rows, 0)) if absorbed is None else absorbed.columns
+        overlap = np.empty((0, axes.shape[1])) if controls.overlap is None else controls.overlap
+        first_slopes, first_shifts = controls.coefficients(start)
+
+        def predictor_of(slopes: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+            of_axes = weighted_sums(axes, slopes)
+            return of_axes + levels @ shifts if len(shifts) else of_axes
+
+        squares, summing = (levels**2).T, levels.T
+        counts = np.bincount(levels.indices, minlength=levels.shape[1])
+        level_precision = (squares.sum(axis=1) / counts / LEVEL_VARIANCE)[:, None]
         precision = weights / weights.sum() / PRIOR_VARIANCE
-        variances = weights * self.likelihood(start)[2] + precision + _LEAST_VARIANCE
+        variances = self.likelihood(predictor_of(first_slopes, first_shifts))[2]
+        variances = weights * variances + precision + _LEAST_VARIANCE
         typical = variances.mean(axis=1, keepdims=True)
         weighted = np.multiply(axes, np.sqrt(typical), dtype=np.float32)
         curvature = weighted.T @ weighted + _LEAST_VARIANCE * np.eye(axes.shape[1])
         whitening = np.linalg.inv(np.linalg.cholesky(curvature)).T
-        scales, summing = np.sqrt(variances.mean() / variances.mean(axis=0)), levels.T
-        level_scales = 1 / np.sqrt((levels**2).T @ typical + _LEAST_VARIANCE)
-        # A level's shift is taken at right angles to the axes, so that the two do not compete.
-        overlap = np.empty((0, axes.shape[1])) if controls.overlap is None else controls.overlap
+        level_scales = 1 / np.sqrt(squares @ typical + level_precision + _LEAST_VARIANCE)
+        scales = np.sqrt(variances.mean() / variances.mean(axis=0))
 
-        def predictor_at(flat: np.ndarray) -> np.ndarray:
+        def coefficients_at(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            """A level's shift is taken at right angles to the axes, so that they do not compete."""
             slopes, shifts = np.split(flat.reshape(-1, outputs) * scales, [axes.shape[1]])
             shifts = level_scales * shifts
-            moved = start + weighted_sums(axes, whitening @ slopes - overlap.T @ shifts)
-            return moved + levels @ shifts if len(shifts) else moved
+            return first_slopes + whitening @ slopes - overlap.T @ shifts, first_shifts + shifts
 
         def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
-            predictor = predictor_at(flat)
+            slopes, shifts = coefficients_at(flat)
+            predictor = predictor_of(slopes, shifts)
             loss, residuals, _ = self.likelihood(predictor)
             centred = predictor - self.weights @ predictor / weights.sum()
+            loss += ((precision * centred**2).sum() + (level_precision * shifts**2).sum()) / 2
             pull = precision * centred - weights * residuals
             of_axes = axes.T @ pull
-            of_levels = level_scales * (summing @ pull - overlap @ of_axes)
-            gradient = np.vstack([whitening.T @ of_axes, of_levels])
-            return loss + (precision * centred**2).sum() / 2, (gradient * scales).ravel()
+            of_levels = summing @ pull - overlap @ of_axes + level_precision * shifts
+            gradient = np.vstack([whitening.T @ of_axes, level_scales * of_levels])
+            return loss, (gradient * scales).ravel()
 
         limits = {"maxiter": _MOST_STEPS, "ftol": _LEAST_GAIN / rows, "gtol": _CLOSE_ENOUGH}
         flat = np.zeros((axes.shape[1] + levels.shape[1]) * outputs)
-        return predictor_at(
-            minimize(objective, flat, jac=True, method="L-BFGS-B", options=limits).x
-        )
+        best = minimize(objective, flat, jac=True, method="L-BFGS-B", options=limits)
+        return predictor_of(*coefficients_at(best.x))
 
 
 class Classes(ByLikelihood):

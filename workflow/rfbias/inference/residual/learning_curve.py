@@ -92,9 +92,6 @@ class Guesses:
     def trees_see_more(self) -> bool:
         """Whether they find something in the direction that ridge misses, and the target has too."""
         fit = self._on(*self.by_ridge)
-        # The cheapest learner goes first, and settles it for most columns.
-        if not helps(self.deep.guess, self.direction, fit, 0):
-            return False
         if not any(
             helps(each, self.direction, fit) for each in (self.additive[-1], *self.by_trees)
         ):

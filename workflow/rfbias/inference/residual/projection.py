@@ -112,21 +112,27 @@ class Projection:
         return weighted_sums(columns, (turn[:, kept] / np.sqrt(lengths[kept]))[:, ::-1].copy())
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
+        if self.absorbed is None:
+            return self._beyond_axes(values)
+        slopes, shifts = self.coefficients(values)
+        values = values - self.absorbed.columns @ shifts
+        for axes in self.axes:
+            own, slopes = np.split(slopes, [axes.shape[1]])
+            values = values - weighted_sums(axes, own)
+        return values
+
+    def coefficients(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of the axes, and of the absorbed columns. Those come first (Frisch and Waugh 1933)."""
+        slopes = np.vstack([axes.T @ self.weighted(values) for axes in self.axes])
         absorbed, overlap = self.absorbed, self.overlap
         if absorbed is None or overlap is None:
-            return self._beyond_axes(values)
-        # The absorbed columns' slopes come first, given the axes (Frisch and Waugh 1933).
-        slopes = np.vstack([axes.T @ self.weighted(values) for axes in self.axes])
+            return slopes, values[:0]
         shifts = conjugate_gradients(
             lambda x: absorbed.gram @ x - overlap @ (overlap.T @ x) + _RIDGE * x,
             absorbed.summing @ values - overlap @ slopes,
             _TOLERANCE * squares_by_column(values),
         )
-        slopes, values = slopes - overlap.T @ shifts, values - absorbed.columns @ shifts
-        for axes in self.axes:
-            own, slopes = np.split(slopes, [axes.shape[1]])
-            values = values - weighted_sums(axes, own)
-        return values
+        return slopes - overlap.T @ shifts, shifts
 
     def _beyond_axes(self, values: np.ndarray) -> np.ndarray:
         for axes in self.axes:

@@ -1,6 +1,6 @@
 """A model of the target: the effects that the data call for, chosen forwards."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from rfbias.inference.residual import screening
 from rfbias.inference.residual.families import Fit
-from rfbias.inference.residual.matrices import Block, products
+from rfbias.inference.residual.matrices import Block, products, side_by_side, squares_by_column
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.score_test import Residuals
@@ -26,6 +26,8 @@ MOST_PAIRED_LEVELS = 1000
 NOMINEES, PAIR_POOL, MOST_ROUNDS = 20, 60, 30
 SCREENING_SLACK = 0.6
 """Screening knows nothing of the controls, so it may show only this share of a test's deviate."""
+LEAST_TWIN = 1e-5
+"""The share of a trend that must be left for it to enter."""
 LINKED_OUTPUTS = 3
 
 
@@ -164,6 +166,10 @@ class Search:
             evidence = screening.evidence(stacks, residuals, len(self.problem.terms))
             for at in np.argsort(-evidence, kind="stable")[: NOMINEES + len(barred)].tolist():
                 found[Effect(form, (at,))] = evidence[at]  # type: ignore[arg-type]
+        # The little that the model leaves of a near twin hardly shows in the twin as it is.
+        for stack in self._twins_left(residuals.controls):
+            evidence = screening.evidence([stack], residuals, len(self.problem.terms))
+            found |= {Effect("trend", (at,)): evidence[at] for at in stack.variables.tolist()}
         pool = list(stacked(self._pair_pool(model, barred).items()))
         for first, second, evidence in screening.pair_evidence(pool, residuals):
             # A stack with itself has each pair twice.
@@ -180,6 +186,20 @@ class Search:
             and set(effect.variables).isdisjoint(barred)
         ]
         return sorted(ranked, key=lambda entry: -entry[0])
+
+    def _twins_left(self, controls: Projection) -> Iterator[screening.Stack]:
+        variables, trends = self._relevant_trends
+        left = controls.residuals(trends)
+        kept = zip(variables, left.T, squares_by_column(left) > LEAST_TWIN, strict=True)
+        return stacked((v, column[:, None]) for v, column, is_kept in kept if is_kept)
+
+    @cached_property
+    def _relevant_trends(self) -> tuple[list[int], np.ndarray]:
+        terms = self.problem.terms
+        evidence = screening.evidence(self._trends, self.empty.residuals(), len(terms))
+        best = np.argsort(-evidence, kind="stable")[:NOMINEES].tolist()
+        variables = [variable for variable in best if terms[variable].trend.size]
+        return variables, side_by_side(terms[0].trend[:, :0], *(terms[v].trend for v in variables))
 
     def _pair_pool(self, model: TargetModel, barred: Collection[int]) -> dict[int, Block]:
         if not self.partners:
