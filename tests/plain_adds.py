@@ -104,10 +104,11 @@ def lasting_z(h, full, halves, tree_guesses, ridge_guesses):
     doubt = np.mean([(guess - (h - x)) ** 2 for guess in tree_guesses], axis=0)
     rise = np.mean([each[0].var() for each in halves]) / x.var() - 1
     gain = max(1 - x.var() / (h - stacked(h, ridge_guesses)).var(), 0)
-    found, reach = [], min(REACH, (0.5 + gain) / rise)
+    found, error = [], min(REACH * rise, 0.5 + gain)
     for w in (1, 1 / (1 + 30 * doubt / x.var())):
         now, before = np.sum(w * x * y), np.mean([np.sum(w * a * b) for a, b in halves])
-        found.append((now - reach * max(before - now, rise * now, 0)) / np.linalg.norm(w * x * y))
+        bias = max(error / rise * (before - now), min(error, 2 * gain) * now, 0)
+        found.append((now - bias) / np.linalg.norm(w * x * y))
     return max(found)
 
 

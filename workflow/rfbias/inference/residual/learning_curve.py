@@ -27,6 +27,7 @@ REACH = 1 / (2**RATE - 1)
 """Then what is left of it is at most so many times its fall from half the rows to all."""
 MOST_ERROR = 0.5
 """The share of a direction's variance that may be error, beside the share that trees removed."""
+GAINS_LEFT = 2
 DISTRUST = 30
 """A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
 SETTLED = 5
@@ -65,7 +66,10 @@ class Guesses:
     @cached_property
     def by_trees(self) -> list[np.ndarray]:
         """Trees that see the additive guesses can split a sum or a ratio at a threshold."""
-        on_guesses = self.learners.trees(self.direction, self.pool, ON_GUESSES, self.additive)
+        # Beside one of many levels, other folds' mean of it would give a row's own value away.
+        terms = self.learners.problem.terms
+        pool = [v for v in self.pool if isinstance(terms[v].paired, np.ndarray)]
+        on_guesses = self.learners.trees(self.direction, pool, ON_GUESSES, self.additive)
         return [self.deep.guess, on_guesses.guess]
 
     @cached_property
@@ -119,14 +123,14 @@ def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
     """
     rows, left, guesses = full.learners.problem.rows, [full.left()], [*full.by_trees]
     by_ridge = (full.direction - _stacked(full.direction, full.by_ridge)).var()
-    most_error = MOST_ERROR + max(1 - left[0][0].var() / (by_ridge + TINY), 0)
+    gain = max(1 - left[0][0].var() / (by_ridge + TINY), 0)
     for half in (0, 1):
         smaller = replace(full, learners=replace(full.learners, half=half))
         left, guesses = [*left, smaller.left()], guesses + smaller.by_trees
         doubt = ((np.array(guesses) - (full.direction - left[0][0])) ** 2).mean(axis=0)
         # Rows on which the fits agree hold little of their error, but may hold little evidence too.
         trust = 1 / (1 + DISTRUST * doubt / (left[0][0].var() + TINY))
-        z = max(_extrapolated(np.array(left), own_share, w, most_error, rows) for w in (1.0, trust))
+        z = max(_extrapolated(np.array(left), own_share, w, gain, rows) for w in (1.0, trust))
         if abs(z) > SETTLED:
             break
     return z
@@ -136,16 +140,21 @@ def _extrapolated(
     left: np.ndarray,
     own_share: np.ndarray,
     trust: np.ndarray | float,
-    most_error: float,
+    gain: float,
     rows: Rows,
 ) -> float:
-    """`left` is fits (on all rows, then on halves) by the direction and the target, by rows."""
+    """`left` is fits (on all rows, then on halves) by the direction and the target, by rows.
+
+    `gain` is the share of the direction's variance beyond ridge that the trees remove.
+    """
     now, *before = trust * (left[:, 0] - own_share) * left[:, 1]
     covariance, variances = rows.weighted(now).sum(), left[:, 0].var(axis=1)
     fall = rows.weighted(np.mean(before, axis=0)).sum() - covariance
     rise = max(variances[1:].mean() / (variances[0] + TINY) - 1, TINY)
-    # A covariance that is all error falls at least as fast as the direction's variance.
-    return deviate(now, rows, min(REACH, most_error / rise) * max(fall, rise * covariance, 0))
+    error = min(REACH * rise, MOST_ERROR + gain)
+    # Where trees remove much, the direction may be all error, and then so is its covariance.
+    least_bias = min(error, GAINS_LEFT * gain) * covariance
+    return deviate(now, rows, max(error / rise * fall, least_bias, 0))
 
 
 def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:
