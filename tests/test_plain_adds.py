@@ -78,7 +78,9 @@ def test_a_trend_is_tested_as_the_plain_one(seed, is_binary):
 @pytest.mark.parametrize("own_levels", [0, 5, 20, 100])
 def test_the_size_is_the_plain_one(own_levels):
     problem, residuals, own, held, y = case(1, own_levels, 3, False)
-    found = share_removed(problem, residuals, [problem.terms[0].tested], [], True)
+    found = share_removed(
+        problem, residuals, [freed(problem.terms[0].tested, residuals.controls)], []
+    )
     assert found.value == pytest.approx(
         plain.share(own, held, y), abs=2e-3 if own_levels > 12 else 1e-9
     )

@@ -24,7 +24,7 @@ LEAF_PENALTY = 3
 """Added to a leaf's rows, as XGBoost's lambda is (Chen and Guestrin 2016)."""
 LEAST_GAIN = 2
 """In rows' worth of squared error: Akaike's price of one parameter."""
-DRAWN_SHARE, MOST_DRAWN_ROWS = 0.6, 6000
+DRAWN_SHARE, MOST_DRAWN_ROWS = 0.6, 4000
 
 
 class Boosting(NamedTuple):

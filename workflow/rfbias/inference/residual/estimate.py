@@ -7,7 +7,7 @@ from rfbias.inference.residual.learners import SOMEWHAT, as_columns, helps
 from rfbias.inference.residual.learning_curve import REACH, Guesses
 from rfbias.inference.residual.matrices import (
     TINY,
-    Block,
+    by_storage,
     of_length_one,
     squares_by_row,
     sum_of_squares,
@@ -16,6 +16,7 @@ from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.question import Question
 from rfbias.inference.residual.score_test import MOST_LEVERAGE, Residuals
+from rfbias.inference.residual.shapes import Shapes
 
 LEAST_VARIANCE = 0.05
 """As a share of the mean variance."""
@@ -31,55 +32,64 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
     """
     problem, without, best = question.search.problem, question.residuals, question.search.best
     own = question.found[: len(question.own_ways)]
-    found = [each for each in (*own, *question.clear_ways) if each.way.output is None]
+    shapes = [each.shapes for each in (*own, *question.clear_ways) if each.way.output is None]
     if guesses is None:
-        return share_removed(problem, without, [each.shapes.left for each in found], [], False)
-    shapes, moves, unlearnt = [each.shapes.raw for each in found], [], 0.0
+        return share_removed(problem, without, shapes, [])
+    moves, unlearnt = [], 0.0
     if problem.family.fits_mean and question.model is not best:
         move = question.model.fit.residuals - best.fit.residuals
         # Two fits that differ on a few rows have only followed those rows' noise.
         squares = problem.rows.weighted(squares_by_row(move))
         if squares.sum() ** 2 > FEWEST_MOVED_ROWS * (squares @ squares):
             moves.append(of_length_one(move))
-    full, learnt = without.beyond(*shapes, *moves), []
+    learnt, fit = (
+        [],
+        problem.rows.projection().extended(*(each.left for each in shapes), *moves),
+    )
     for proposal in question.proposals if guesses.pool else []:
-        if (part := proposal.part_of(question.members)) is not None and (
-            is_entangled or helps(part, full.values[:, proposal.output], full.controls, SOMEWHAT)
-        ):
+        if (part := proposal.part_of(question.members)) is None:
+            continue
+        left = without.controls.residuals(part[:, None])[:, 0]
+        if is_entangled or helps(left, without.values[:, proposal.output], fit, SOMEWHAT):
             learnt.append(as_columns(proposal.guess, part))
             unlearnt += proposal.fall * min(part.var() / (proposal.guess.var() + TINY), 1)
     if learnt or is_entangled:
         without = without.beyond(as_columns(guesses.target_by_trees))
-    value, low, high = share_removed(problem, without, shapes, moves + learnt, True)
+    value, low, high = share_removed(problem, without, shapes, moves + learnt)
     # The trees have not learnt all of the variable's part yet.
     high += REACH * unlearnt / problem.errors_without_information.sum()
     return Estimate(value, low, min(high, 1))
 
 
 def share_removed(
-    problem: Problem, without: Residuals, shapes: list[Block], moves: list[np.ndarray],
-    refits_controls: bool,
-) -> Estimate:  # fmt: skip
+    problem: Problem, without: Residuals, shapes: list[Shapes], moves: list[np.ndarray]
+) -> Estimate:
     """By one Newton step along `shapes`, in the linear predictor, and `moves`, in the mean."""
-    rows, summed = problem.rows, problem.family.summed
-    residuals, controls, variances = without.values[:, summed], without.controls, np.ones((1, 1))
+    rows, controls = problem.rows, without.controls
+    residuals, variances = without.values[:, problem.family.summed], np.ones((rows.count, 1))
     if problem.family.knows_variance:
         variances = without.variances.mean(axis=1, keepdims=True)
         variances = variances / (variances.mean() + TINY) + LEAST_VARIANCE
-        weights = rows.weighted(variances[:, 0])
-        held = controls.blocks if refits_controls else []
-        controls = Projection.of(rows.count, weights / weights.mean()).extended(*held)
-    full = controls.extended(*shapes, *(of_length_one(each / variances) for each in moves))
+    written, absorbed = by_storage([each.left for each in shapes])
+    written += [controls.residuals(of_length_one(each / variances)) for each in moves]
+    # Sparse shapes are not free of the controls, so those are fitted again beside them.
+    absorbed = [each.raw for each in shapes if any(each.left is block for block in absorbed)]
+    weights = rows.weighted(variances[:, 0])
+    held = Projection.of(rows.count, weights / weights.mean())
+    held = held.extended(*controls.blocks) if absorbed else held
+    full = held.extended(*written, *absorbed)
     step = residuals - variances * full.residuals(residuals / variances)
 
     whole = problem.errors_without_information
-    total, leverage = whole.sum() + TINY, np.maximum(full.leverage - controls.leverage, 0)
+    total, leverage = whole.sum() + TINY, np.maximum(full.leverage - held.leverage, 0)
     moved = rows.weighted(squares_by_row(step)) / total
-    left = squares_by_row(residuals - step) / (1 - np.minimum(full.leverage, MOST_LEVERAGE))
+    left = squares_by_row(residuals - step) / (
+        1 - np.minimum(controls.leverage + leverage, MOST_LEVERAGE)
+    )
     by_chance = _design_effect(without, step) * (leverage @ rows.weighted(left)) / total
     # The controls take their share of the variable's spread by chance too.
     share = max(moved.sum() - by_chance, 0) / max(
-        1 - without.controls.freedom / rows.count, 1 - MOST_LEVERAGE
+        1 - controls.freedom / rows.count, 1 - MOST_LEVERAGE
     )
     removed = rows.weighted(np.vecdot(step, 2 * residuals - step)) / total
     influence = rows.by_cluster((removed - removed.sum() * whole / total)[:, None])

@@ -24,12 +24,15 @@ from rfbias.tables.dataset import Dataset, Kind
 from rfbias.tables.target import Target
 
 FOLDS, FOLDS_OF_MANY, MANY_ROWS = 5, 2, 10_000
+HASTE = 1.6
+"""Many rows bear longer steps, so that fewer trees are needed."""
 DEEP = Boosting(depth=5, rate=0.25, most_rounds=100, patience=6, mtry=16)
 STUMPS = Boosting(depth=1, rate=0.4, most_rounds=200, patience=10, mtry=16)
 ON_GUESSES = Boosting(depth=4, rate=0.25, most_rounds=150, patience=8, mtry=16)
 CLEARLY, SOMEWHAT = 2, 1
 """The t statistics from which a guess counts as knowing more than a fit."""
-_RIDGE_TOLERANCE = 1e-7
+ROUGHLY, CLOSELY = 1e-5, 1e-7
+"""Ridge's tolerances: for columns that are about orthogonal, and for any."""
 
 
 @dataclass(frozen=True)
@@ -59,27 +62,32 @@ class Learners:
             parts.append(make_columns(more, "factor"))
         columns = Columns(*map(np.concatenate, zip(*parts, strict=True)))
         columns.info["variable"] = np.arange(len(columns.info))
+        if len(values) >= MANY_ROWS:
+            settings = settings._replace(
+                rate=HASTE * settings.rate, patience=settings.patience // 2
+            )
         return boost(columns, values, *self.folds, settings, with_parts)
 
-    def ridge(self, values: np.ndarray, blocks: list[Block]) -> np.ndarray:
+    def ridge(self, values: np.ndarray, blocks: list[Block], tolerance: float) -> np.ndarray:
         """Hoerl and Kennard's (1970), on columns of length 1."""
         (fold_of_row, trains), (written, absorbed) = self.folds, by_storage(blocks)
         dense = side_by_side(np.empty((len(values), 0)), *written, dtype=np.float32)
-        levels = sparse.hstack([sparse.csr_array((len(values), 0)), *absorbed], format="csr")
+        levels = sparse.hstack([sparse.csr_array((len(values), 0)), *absorbed], "csr", np.float32)
         trains, width, summing = trains.T, dense.shape[1], levels.T
         # Next to none while the columns are few, so that a difference of near twins is learnt.
         penalty = ((width + levels.shape[1]) / len(values)) ** 2
         means = values @ trains / trains.sum(axis=0)
 
         def fitted(slopes: np.ndarray) -> np.ndarray:
-            return weighted_sums(dense, slopes[:width].astype(np.float32)) + levels @ slopes[width:]
+            of_dense = weighted_sums(dense, slopes[:width].astype(np.float32))
+            return of_dense + levels @ slopes[width:].astype(np.float32) if absorbed else of_dense
 
         def sums(by_fold: np.ndarray) -> np.ndarray:
-            seen = trains * by_fold
-            return np.vstack([dense.T @ seen.astype(np.float32), summing @ seen])
+            seen = np.multiply(trains, by_fold, dtype=np.float32)
+            return np.vstack([dense.T @ seen, summing @ seen], dtype=float)
 
         right = sums(values[:, None] - means)
-        enough = _RIDGE_TOLERANCE * squares_by_column(right)
+        enough = tolerance * squares_by_column(right)
         slopes = conjugate_gradients(lambda x: sums(fitted(x)) + penalty * x, right, enough)
         return (means + fitted(slopes))[np.arange(len(values)), fold_of_row]
 

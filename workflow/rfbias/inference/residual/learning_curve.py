@@ -8,8 +8,10 @@ lazy from scipy.optimize import nnls
 
 from rfbias.forest.boosting import Boosted
 from rfbias.inference.residual.learners import (
+    CLOSELY,
     DEEP,
     ON_GUESSES,
+    ROUGHLY,
     SOMEWHAT,
     STUMPS,
     Learners,
@@ -51,9 +53,7 @@ class Guesses:
 
     @cached_property
     def by_ridge(self) -> list[np.ndarray]:
-        return [
-            self.learners.ridge(self.direction, each) for each in (self.straight, self.controls)
-        ]
+        return self._ridges(self.direction)
 
     @cached_property
     def deep(self) -> Boosted:
@@ -78,7 +78,7 @@ class Guesses:
 
     @cached_property
     def target_by_ridge(self) -> list[np.ndarray]:
-        return [self.learners.ridge(self.target, each) for each in (self.straight, self.controls)]
+        return self._ridges(self.target)
 
     @cached_property
     def target_by_trees(self) -> np.ndarray:
@@ -105,6 +105,10 @@ class Guesses:
 
     def trees_see_more_of_target(self) -> bool:
         return helps(self.target_by_trees, self.target, self._on(*self.target_by_ridge))
+
+    def _ridges(self, values: np.ndarray) -> list[np.ndarray]:
+        ridge = self.learners.ridge
+        return [ridge(values, self.straight, CLOSELY), ridge(values, self.controls, ROUGHLY)]
 
     def _on(self, *guesses: np.ndarray) -> Projection:
         return self.levels.extended(as_columns(*guesses))

@@ -167,7 +167,7 @@ class Search:
             for at in np.argsort(-evidence, kind="stable")[: NOMINEES + len(barred)].tolist():
                 found[Effect(form, (at,))] = evidence[at]  # type: ignore[arg-type]
         # The little that the model leaves of a near twin hardly shows in the twin as it is.
-        for stack in self._twins_left(residuals.controls):
+        for stack in self._twins_left(model, barred):
             evidence = screening.evidence([stack], residuals, len(self.problem.terms))
             found |= {Effect("trend", (at,)): evidence[at] for at in stack.variables.tolist()}
         pool = list(stacked(self._pair_pool(model, barred).items()))
@@ -187,19 +187,24 @@ class Search:
         ]
         return sorted(ranked, key=lambda entry: -entry[0])
 
-    def _twins_left(self, controls: Projection) -> Iterator[screening.Stack]:
-        variables, trends = self._relevant_trends
-        left = controls.residuals(trends)
+    def _twins_left(self, model: TargetModel, barred: Collection[int]) -> Iterator[screening.Stack]:
+        held = {effect.variables[0] for effect in model.effects if effect.form != "pair"}
+        if not (
+            variables := [v for v in self._relevant_trends if v not in held and v not in barred]
+        ):
+            return iter(())
+        left = model.controls.residuals(
+            side_by_side(*(self.problem.terms[v].trend for v in variables))
+        )
         kept = zip(variables, left.T, squares_by_column(left) > LEAST_TWIN, strict=True)
         return stacked((v, column[:, None]) for v, column, is_kept in kept if is_kept)
 
     @cached_property
-    def _relevant_trends(self) -> tuple[list[int], np.ndarray]:
+    def _relevant_trends(self) -> list[int]:
         terms = self.problem.terms
         evidence = screening.evidence(self._trends, self.empty.residuals(), len(terms))
         best = np.argsort(-evidence, kind="stable")[:NOMINEES].tolist()
-        variables = [variable for variable in best if terms[variable].trend.size]
-        return variables, side_by_side(terms[0].trend[:, :0], *(terms[v].trend for v in variables))
+        return [variable for variable in best if terms[variable].trend.size]
 
     def _pair_pool(self, model: TargetModel, barred: Collection[int]) -> dict[int, Block]:
         if not self.partners:
