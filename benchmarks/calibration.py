@@ -24,6 +24,7 @@ from rfbias.audits.verdicts import p_values_of
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import read_table
+from unseen_designs import UNSEEN
 
 LEVEL = 0.05
 Tester = Callable[[Dataset], pd.DataFrame]
@@ -74,6 +75,7 @@ SUITES: dict[str, tuple[dict[str, Design], Callable[[pd.DataFrame], str]]] = {
     "adds": (DESIGNS, adds),
     "blind": (BLIND_SPOTS, adds),
     "fresh": (FRESH, adds),
+    "unseen": (UNSEEN, adds),
     "related": (NOISE_DESIGNS, related),
     "rows": (DEPENDENT | INDEPENDENT, matters),
     "wide": (

@@ -1,7 +1,7 @@
 """Columns that are computed from others, and effects that only trees find.
 
-In a derived design f is a function of the other columns, of variance 1. The derived column is f plus
-noise, and the target follows f. With `part` above 0 it follows the column's own noise too.
+In a derived design f is a function of the other columns, of variance 1. The derived column is f
+plus noise, and the target follows f. With `part` above 0 it follows the column's own noise too.
 """
 
 from collections.abc import Callable

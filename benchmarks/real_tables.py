@@ -51,12 +51,12 @@ INDEPENDENT = [
     Table("palmerpenguins/penguins", "body_mass_g"),
     Table("survival/gbsg", "rfstime", ("pid",), "status"),
     Table("survival/veteran", "time", (), "status"),
-    Table("survival/cancer", "time", (), "status"),
+    Table("survival/cancer", "time", (), "status"),  # also known as lung
 ]
 
 
 def wald_p_values(X: pd.DataFrame, y: pd.Series, event: pd.Series | None) -> pd.Series:
-    """Of each column in one model of them all, on the complete rows. NaN if it does not converge."""
+    """Of each column in one model of them all, on the complete rows. NaN if that diverges."""
     blocks = {name: pd.get_dummies(X[[name]], drop_first=True, dtype=float) for name in X}
     is_complete = X.notna().all(axis=1) & y.notna()
     design, y = pd.concat(blocks, axis=1)[is_complete], y[is_complete]

@@ -1,4 +1,6 @@
-"""Designs that a reviewer fixed before seeing their results. Do not tune on them."""
+"""Designs written to break the test of adding, after its method was settled."""
+
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +25,7 @@ def length_of_stay(rng: Rng, rows: int = 1000) -> Dataset:
     """Risk follows the log of the gap between two dates, and so does the bill."""
     admitted, stay = rng.uniform(0, 365, rows), rng.lognormal(1.5, 0.8, rows)
     age = rng.normal(65, 12, rows)
-    columns = {"admitted": admitted, "discharged": admitted + stay, "age": age}
+    columns: dict[str, Any] = {"admitted": admitted, "discharged": admitted + stay, "age": age}
     columns |= {
         "null_bill": 900 * stay * rng.lognormal(0, 0.3, rows),
         "null_quarter": factor((admitted // 91.25).astype(int)),
@@ -36,7 +38,7 @@ def calendar(rng: Rng, rows: int = 1000) -> Dataset:
     """Sales follow the season and the weekend, both computed from a day in four years."""
     day, offer = rng.integers(1461, size=rows), rng.random(rows) < 0.3
     season, is_weekend = np.sin(2 * np.pi * day / 365.25), day % 7 >= 5
-    columns = {"day": day, "offer": offer}
+    columns: dict[str, Any] = {"day": day, "offer": offer}
     columns |= {
         "null_weekend": is_weekend,
         "null_temperature": 10 + 8 * season + rng.normal(0, 3, rows),
@@ -46,7 +48,7 @@ def calendar(rng: Rng, rows: int = 1000) -> Dataset:
 
 
 def doctors_in_hospitals(rng: Rng, rows: int = 2000) -> Dataset:
-    """Doctors of uneven caseloads differ in risk and in habits; a dose's slope varies by hospital."""
+    """Doctors of uneven caseloads differ in risk and habits; a dose's slope varies by hospital."""
     doctor = rng.choice(400, rows, p=rng.dirichlet([1] * 400))
     hospital, skill, dose = doctor // 20, rng.normal(size=400)[doctor], rng.normal(size=rows)
     columns = {"doctor": factor(doctor), "dose": dose}

@@ -74,7 +74,7 @@ class Family(ABC):
         return self.observed.var(axis=0) * len(self.observed)
 
     def scores(self, residuals: np.ndarray) -> np.ndarray:
-        """What to test in place of residuals if the rows are exchangeable, when any score is valid."""
+        """What to test in their place if the rows are exchangeable, when any score is valid."""
         return residuals
 
 
@@ -115,7 +115,7 @@ class ByLikelihood(Family):
         return Fit(predictor, *self.likelihood(predictor)[1:])
 
     def _best(self, controls: Projection, start: np.ndarray) -> np.ndarray:
-        """L-BFGS, in coordinates in which the loss near the start curves alike in all directions."""
+        """L-BFGS, in coordinates in which the loss near the start curves alike everywhere."""
         (rows, outputs), weights = start.shape, self.weights[:, None]
         axes, absorbed = controls.joined().axes[0], controls.absorbed
         levels = sparse.csr_array((rows, 0)) if absorbed is None else absorbed.columns

@@ -94,7 +94,7 @@ class Guesses:
         return fit.residuals(np.array([self.direction, self.target]).T).T
 
     def trees_see_more(self) -> bool:
-        """Whether they find something in the direction that ridge misses, and the target has too."""
+        """Whether they find something that ridge misses, in the direction and the target alike."""
         fit = self._on(*self.by_ridge)
         if not any(
             helps(each, self.direction, fit) for each in (self.additive[-1], *self.by_trees)

@@ -119,5 +119,5 @@ def conjugate_gradients(
         squares, before = squares_by_column(left), squares
         direction = left + is_open * squares / np.where(is_open, before, 1) * direction
     raise InputError(
-        "A least-squares fit did not converge. Leave out a factor of very many levels, and try again."
+        "A least-squares fit did not converge. Leave out a factor of very many levels."
     )

@@ -56,7 +56,7 @@ def _as_many_as_fit(blocks: list, room: float) -> list[Block]:
 
 
 def problems_of(dataset: Dataset, in_file: np.ndarray) -> list[tuple[Problem, list[int]]]:
-    """The ways to treat the rows, each with the variables that it suits. `in_file` is their places."""
+    """Ways to treat the rows, each with the variables that it suits. `in_file` is their places."""
     target, groups, time = dataset.target, dataset.groups, dataset.time
     terms = list(map(make_term, dataset.values, dataset.kinds, dataset.codes, strict=True))
     given = sorted(map(dataset.names.index, dataset.adjusted))

@@ -59,7 +59,7 @@ class Absorbed:
 
     @cached_property
     def leverage(self) -> np.ndarray:
-        """Exact for one factor. Several are taken as crossed, which errs high if they are nested."""
+        """Exact for one factor. Several count as crossed, which errs high if they are nested."""
         each = [(self.weights * squares_by_row(block)).clip(max=1) for block in self.scaled]
         return 1 - np.prod(1 - np.array(each), axis=0)
 

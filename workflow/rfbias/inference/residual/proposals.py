@@ -1,4 +1,4 @@
-"""Directions that boosted trees propose: for each variable, its part in their guess of the target."""
+"""Directions that boosted trees propose: each variable's part in their guess of the target."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

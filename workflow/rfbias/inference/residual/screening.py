@@ -110,7 +110,7 @@ class Partner(NamedTuple):
 def pair_evidence(
     stacks: list[Stack], residuals: Residuals, looking: int | None = None, threads: int = 1
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each of the first stacks and each from it on: their variables, and the pairs' evidence."""
+    """For each of the first stacks and each from it on: their variables, and their evidence."""
     single = _single(residuals)
 
     def look(pair: tuple[Stack, Stack]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -156,7 +156,7 @@ def find_neighbours(
     neighbours: list[dict[int, float]] = [{} for _ in terms]
 
     def shares(own: Stack, other: Stack) -> np.ndarray:
-        """Of the trend, or of all shapes (Pillai's trace), beyond chance; 0 if that could give it."""
+        """Of the trend, or of all shapes (Pillai's trace), beyond chance. 0 if not linked."""
         squares = (own.columns.T @ other.columns) ** 2
         # Indicators span the constant, which any two factors have in common.
         whole = own.per_pair(other, squares) - (own.is_sparse and other.is_sparse)
