@@ -17,6 +17,7 @@ QUICKLY = {"trees": 20}
 P_VALUES = ["p_value", "p_adjusted", "adds_p_value", "adds_p_adjusted"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in designs.DESIGNS if "Chamma" not in name])
 def test_false_alarms_stay_near_the_level(name):
     seeds = {"300 columns, 150 rows": 2, "Adler and Painsky": 8, "1000 levels": 8}.get(name, 25)
@@ -25,6 +26,7 @@ def test_false_alarms_stay_near_the_level(name):
     assert stats.binom.sf(alarms.sum() - 1, len(alarms), 0.065) > 0.005
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "seeds", "power"),
     [("Blesch", 20, 0.95), ("Chamma, linear", 3, 0.9), ("Chamma, products", 3, 0.6)],
@@ -101,6 +103,7 @@ def test_adjusting_asks_both_questions_given_those_columns(clinic):
     assert (verdicts == "matters").tolist() == [False, True, True, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("question", "adjusted"), [("p_value", ("age",)), ("adds_p_value", ())])
 @pytest.mark.parametrize("effect", [np.square, np.exp, lambda x: 2.0 * (x > 0.7)])
 def test_a_confounders_bend_or_step_is_taken_out_in_full(effect, question, adjusted):

@@ -154,3 +154,13 @@ def test_boosting_learns_a_rule_and_never_sees_the_fold_that_it_guesses():
         columns, y + 5 * rule * fold, fold, trains, settings._replace(most_rounds=3)
     ).guess
     assert guess[(fold == 0) & (rule > 0)].mean() > 2 * guess[(fold == 1) & (rule > 0)].mean()
+
+
+def test_not_even_the_rounding_of_a_guess_tells_of_its_own_row():
+    rng = np.random.default_rng(0)
+    x, y, fold = rng.integers(2, size=400), rng.normal(size=400) / 3, np.arange(400) % 2
+    columns = make_columns(designs.table({"x": x}, x + y), "factor")
+    guess = boost(
+        columns, x + y, fold, fold != np.arange(2)[:, None], Boosting(1, 0.3, 9, 3, 1)
+    ).guess
+    assert len(np.unique(guess)) == 4

@@ -60,22 +60,32 @@ def boost(
         fold_of_row * rows + np.arange(rows),
         fold_of_row == np.arange(len(trains))[:, None],
     )
-    left = np.array([values - values[train].mean() for train in trains])
-    best, unsettled = left.take(own_fold), []
+    # Guesses are summed apart: the rounding in values - left would give each row's own value away.
+    guesses = np.array([np.full(rows, values[train].mean()) for train in trains])
+    left, best, unsettled = values - guesses, guesses.take(own_fold), []
+    least = _squared_error(values, best)
     gains, parts = np.zeros(len(columns.codes)), dict[int, np.ndarray]()
     for round_ in range(settings.most_rounds):
         is_drawn = draws.random(rows, np.float32) < min(DRAWN_SHARE, MOST_DRAWN_ROWS / rows)
-        unsettled += [folds.step(fold, round_, is_drawn, left[fold]) for fold in range(len(trains))]
-        errors = left.take(own_fold)
-        if errors @ errors < (1 - LEAST_GAIN / rows) * (best @ best):
+        unsettled += [
+            folds.step(fold, round_, is_drawn, left[fold], guesses[fold])
+            for fold in range(len(trains))
+        ]
+        guess = guesses.take(own_fold)
+        if (error := _squared_error(values, guess)) < (1 - LEAST_GAIN / rows) * least:
             for tree in unsettled:
                 gains += np.bincount(tree.nodes["variable"], tree.nodes["gain"], len(gains))
                 if with_parts:
                     tree.add_parts(columns.codes, np.flatnonzero(held_out[tree.fold]), draws, parts)
-            best, unsettled = errors, []
+            best, least, unsettled = guess, error, []
         elif len(unsettled) >= settings.patience * len(trains):
             break
-    return Boosted(values - best, gains, parts)
+    return Boosted(best, gains, parts)
+
+
+def _squared_error(values: np.ndarray, guess: np.ndarray) -> float:
+    errors = values - guess
+    return float(errors @ errors)
 
 
 class _Tree(NamedTuple):
@@ -120,15 +130,19 @@ class _Folds:
             *np.empty((2, 1, rows), np.uint32),
         )
 
-    def step(self, fold: int, round_: int, is_drawn: np.ndarray, left: np.ndarray) -> _Tree:
-        """Grow a tree on what is `left` of the target, and take its guess from that."""
+    def step(
+        self, fold: int, round_: int, is_drawn: np.ndarray, left: np.ndarray, guess: np.ndarray
+    ) -> _Tree:
+        """Grow a tree on what is `left` of the target, and move its step from there to `guess`."""
         grown, train = self.grown, self.trains[fold]
         np.logical_and(train, is_drawn, out=grown.weights[0], casting="unsafe")
         target = PackedTarget(left, self.shift, True, 1.0)
         grow_trees(fold, round_, self.columns, target, self.growth, grown, *self.memory)
         nodes = grown.nodes[: grown.roots[1]].copy()
         steps, sizes = np.zeros((2, len(nodes)))
-        _take_step(find_leaves(self.columns.codes, grown)[0], train, self.rate, left, steps, sizes)
+        _take_step(
+            find_leaves(self.columns.codes, grown)[0], train, self.rate, left, guess, steps, sizes
+        )
         tables = grown.tables[
             : (nodes["table_start"] + nodes["table_size"])[nodes["left"] > 0].max(initial=0)
         ]
@@ -137,7 +151,13 @@ class _Folds:
 
 @kernel
 def _take_step(
-    leaves: Indices, train: np.ndarray, rate: float, left: Floats, steps: Floats, sizes: Floats
+    leaves: Indices,
+    train: np.ndarray,
+    rate: float,
+    left: Floats,
+    guess: Floats,
+    steps: Floats,
+    sizes: Floats,
 ) -> None:
     for row in range(len(left)):
         steps[leaves[row]] += train[row] * left[row]
@@ -146,6 +166,7 @@ def _take_step(
         steps[node] *= rate / (sizes[node] + LEAF_PENALTY)
     for row in range(len(left)):
         left[row] -= steps[leaves[row]]
+        guess[row] += steps[leaves[row]]
 
 
 @kernel
