@@ -128,3 +128,15 @@ def test_the_learning_curve_is_the_plain_one(name):
     )
     assert abs(expected) < learning_curve.SETTLED
     assert learning_curve.lasting_deviate(full, np.zeros(400)) == pytest.approx(expected, abs=0.05)
+
+
+def test_no_learner_guesses_a_column_that_is_independent_of_the_others():
+    errors = []
+    for seed in range(10):
+        data = designs.weak_factors(np.random.default_rng(seed))
+        problem, h = problem_of(data), data.values[1] % 2
+        learners, pool = Learners(problem, make_columns(data, "factor")), [0, *range(2, 9)]
+        controls = [problem.terms[0].control]
+        fits = learning_curve.Guesses(learners, h, h, controls, controls, pool, problem.fixed)
+        errors.append([(h - guess).var() / h.var() for guess in (*fits.additive, *fits.by_trees)])
+    assert np.min(errors) > 0.96

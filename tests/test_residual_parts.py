@@ -144,6 +144,7 @@ def test_boosting_learns_a_rule_and_never_sees_the_fold_that_it_guesses():
     rule = 2.0 * ((x[0] > 0) & (x[1] > 0))
     y = rule + rng.normal(size=2000)
     columns = make_columns(designs.table(dict(zip("abc", x, strict=True)), y), "factor")
+    columns = [columns] * 2
     trains, settings = fold != np.arange(2)[:, None], Boosting(3, 0.3, 50, 5, 3)
     found = boost(columns, y, fold, trains, settings, with_parts=True)
     assert np.mean((found.guess - rule) ** 2) < 0.06
@@ -159,7 +160,7 @@ def test_boosting_learns_a_rule_and_never_sees_the_fold_that_it_guesses():
 def test_not_even_the_rounding_of_a_guess_tells_of_its_own_row():
     rng = np.random.default_rng(0)
     x, y, fold = rng.integers(2, size=400), rng.normal(size=400) / 3, np.arange(400) % 2
-    columns = make_columns(designs.table({"x": x}, x + y), "factor")
+    columns = [make_columns(designs.table({"x": x}, x + y), "factor")] * 2
     guess = boost(
         columns, x + y, fold, fold != np.arange(2)[:, None], Boosting(1, 0.3, 9, 3, 1)
     ).guess

@@ -40,6 +40,8 @@ class Boosting(NamedTuple):
 class Boosted:
     guess: np.ndarray
     """Each row's, from the fold that holds it out."""
+    by_fold: np.ndarray
+    """Folds by rows: each fold's guess of every row."""
     gains: np.ndarray
     """By variable: the squared error that its splits removed."""
     parts: dict[int, np.ndarray]
@@ -47,14 +49,14 @@ class Boosted:
 
 
 def boost(
-    columns: Columns,
+    columns: list[Columns],
     values: np.ndarray,
     fold_of_row: np.ndarray,
     trains: np.ndarray,
     settings: Boosting,
     with_parts: bool = False,
 ) -> Boosted:
-    """`trains` is folds by rows: whether the fold learns from the row."""
+    """Each fold has its own `columns`. `trains` is folds by rows: if it learns from the row."""
     rows, draws, folds = len(values), stream(0, "boosting"), _Folds(columns, trains, settings)
     own_fold, held_out = (
         fold_of_row * rows + np.arange(rows),
@@ -63,8 +65,8 @@ def boost(
     # Guesses are summed apart: the rounding in values - left would give each row's own value away.
     guesses = np.array([np.full(rows, values[train].mean()) for train in trains])
     left, best, unsettled = values - guesses, guesses.take(own_fold), []
-    least = _squared_error(values, best)
-    gains, parts = np.zeros(len(columns.codes)), dict[int, np.ndarray]()
+    least, by_fold = _squared_error(values, best), guesses.copy()
+    gains, parts = np.zeros(len(columns[0].codes)), dict[int, np.ndarray]()
     for round_ in range(settings.most_rounds):
         is_drawn = draws.random(rows, np.float32) < min(DRAWN_SHARE, MOST_DRAWN_ROWS / rows)
         unsettled += [
@@ -76,11 +78,13 @@ def boost(
             for tree in unsettled:
                 gains += np.bincount(tree.nodes["variable"], tree.nodes["gain"], len(gains))
                 if with_parts:
-                    tree.add_parts(columns.codes, np.flatnonzero(held_out[tree.fold]), draws, parts)
-            best, least, unsettled = guess, error, []
+                    tree.add_parts(
+                        columns[tree.fold].codes, np.flatnonzero(held_out[tree.fold]), draws, parts
+                    )
+            best, least, by_fold, unsettled = guess, error, guesses.copy(), []
         elif len(unsettled) >= settings.patience * len(trains):
             break
-    return Boosted(best, gains, parts)
+    return Boosted(best, by_fold, gains, parts)
 
 
 def _squared_error(values: np.ndarray, guess: np.ndarray) -> float:
@@ -117,11 +121,11 @@ class _Tree(NamedTuple):
 class _Folds:
     """The memory that every tree reuses."""
 
-    def __init__(self, columns: Columns, trains: np.ndarray, settings: Boosting) -> None:
-        rows, mtry = trains.shape[1], min(settings.mtry, len(columns.info))
+    def __init__(self, columns: list[Columns], trains: np.ndarray, settings: Boosting) -> None:
+        rows, mtry = trains.shape[1], min(settings.mtry, len(columns[0].info))
         self.columns, self.trains, self.rate = columns, trains, settings.rate
         self.shift = max(rows.bit_length(), LEAST_SHIFT)
-        self.memory = allocate(columns), allocate_wide(rows), None
+        self.work, self.wide = list(map(allocate, columns)), allocate_wide(rows)
         self.growth = Growth(mtry, 1, 2 * MIN_LEAF - 1, MIN_LEAF, settings.depth, True)
         self.grown = Grown(
             np.empty(2 ** (settings.depth + 1), NODE),
@@ -134,14 +138,16 @@ class _Folds:
         self, fold: int, round_: int, is_drawn: np.ndarray, left: np.ndarray, guess: np.ndarray
     ) -> _Tree:
         """Grow a tree on what is `left` of the target, and move its step from there to `guess`."""
-        grown, train = self.grown, self.trains[fold]
+        grown, train, columns = self.grown, self.trains[fold], self.columns[fold]
         np.logical_and(train, is_drawn, out=grown.weights[0], casting="unsafe")
         target = PackedTarget(left, self.shift, True, 1.0)
-        grow_trees(fold, round_, self.columns, target, self.growth, grown, *self.memory)
+        grow_trees(
+            fold, round_, columns, target, self.growth, grown, self.work[fold], self.wide, None
+        )
         nodes = grown.nodes[: grown.roots[1]].copy()
         steps, sizes = np.zeros((2, len(nodes)))
         _take_step(
-            find_leaves(self.columns.codes, grown)[0], train, self.rate, left, guess, steps, sizes
+            find_leaves(columns.codes, grown)[0], train, self.rate, left, guess, steps, sizes
         )
         tables = grown.tables[
             : (nodes["table_start"] + nodes["table_size"])[nodes["left"] > 0].max(initial=0)

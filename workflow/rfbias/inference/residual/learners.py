@@ -54,14 +54,14 @@ class Learners:
         self, values: np.ndarray, variables: list[int], settings: Boosting,
         further: Sequence[np.ndarray] = (), with_parts: bool = False,
     ) -> Boosted:  # fmt: skip
-        """`further` columns follow the variables."""
-        parts = [tuple(each[variables] for each in self.columns)]
-        if further:
-            kinds: tuple[Kind, ...] = tuple("numeric" for _ in further)
-            more = Dataset(kinds, kinds, np.array(further), Target.of(values))
-            parts.append(make_columns(more, "factor"))
-        columns = Columns(*map(np.concatenate, zip(*parts, strict=True)))
-        columns.info["variable"] = np.arange(len(columns.info))
+        """Each of `further` is folds by rows: a column that follows the variables.
+
+        It is each fold's own guess. The other folds' would give the held-out rows' values away.
+        """
+        own = Columns(*(each[variables] for each in self.columns))
+        own.info["variable"] = np.arange(len(variables))
+        folds = range(len(self.folds[1]))
+        columns = [_beside(own, [each[fold] for each in further]) for fold in folds]
         if len(values) >= MANY_ROWS:
             settings = settings._replace(
                 rate=HASTE * settings.rate, patience=settings.patience // 2
@@ -69,8 +69,8 @@ class Learners:
         return boost(columns, values, *self.folds, settings, with_parts)
 
     def ridge(self, values: np.ndarray, blocks: list[Block], tolerance: float) -> np.ndarray:
-        """Hoerl and Kennard's (1970), on columns of length 1."""
-        (fold_of_row, trains), (written, absorbed) = self.folds, by_storage(blocks)
+        """Hoerl and Kennard's (1970), on columns of length 1. Folds by rows."""
+        trains, (written, absorbed) = self.folds[1], by_storage(blocks)
         dense = side_by_side(np.empty((len(values), 0)), *written, dtype=np.float32)
         levels = sparse.hstack([sparse.csr_array((len(values), 0)), *absorbed], "csr", np.float32)
         trains, width, summing = trains.T, dense.shape[1], levels.T
@@ -89,12 +89,24 @@ class Learners:
         right = sums(values[:, None] - means)
         enough = tolerance * squares_by_column(right)
         slopes = conjugate_gradients(lambda x: sums(fitted(x)) + penalty * x, right, enough)
-        return (means + fitted(slopes))[np.arange(len(values)), fold_of_row]
+        return (means + fitted(slopes)).T
+
+    def held_out(self, by_fold: np.ndarray) -> np.ndarray:
+        return by_fold[self.folds[0], np.arange(by_fold.shape[1])]
 
     def straight(self, barred: Collection[int]) -> list[Block]:
         """The other variables' trends, and contrasts of their few levels."""
         terms = (term for v, term in enumerate(self.problem.terms) if v not in barred)
         return [*by_storage([t.trend if t.trend.size else t.control for t in terms])[0]]
+
+
+def _beside(columns: Columns, further: list[np.ndarray]) -> Columns:
+    if not further:
+        return columns
+    kinds: tuple[Kind, ...] = tuple("numeric" for _ in further)
+    more = make_columns(Dataset(kinds, kinds, np.array(further), Target.of(further[0])), "factor")
+    more.info["variable"] += len(columns.info)
+    return Columns(*map(np.concatenate, zip(columns, more, strict=True)))
 
 
 def as_columns(*guesses: np.ndarray) -> np.ndarray:

@@ -30,6 +30,7 @@ REACH = 1 / (2**RATE - 1)
 MOST_ERROR = 0.5
 """The share of a direction's variance that may be error, beside the share that trees removed."""
 GAINS_LEFT = 2
+"""So many times what the trees removed is taken to be left, if the fall allows it."""
 DISTRUST = 30
 """A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
 SETTLED = 5
@@ -53,7 +54,15 @@ class Guesses:
 
     @cached_property
     def by_ridge(self) -> list[np.ndarray]:
+        return list(map(self.learners.held_out, self._ridges_by_fold))
+
+    @cached_property
+    def _ridges_by_fold(self) -> list[np.ndarray]:
         return self._ridges(self.direction)
+
+    @cached_property
+    def _stumps(self) -> Boosted:
+        return self.learners.trees(self.direction, self.pool, STUMPS)
 
     @cached_property
     def deep(self) -> Boosted:
@@ -61,15 +70,13 @@ class Guesses:
 
     @cached_property
     def additive(self) -> list[np.ndarray]:
-        return [*self.by_ridge, self.learners.trees(self.direction, self.pool, STUMPS).guess]
+        return [*self.by_ridge, self._stumps.guess]
 
     @cached_property
     def by_trees(self) -> list[np.ndarray]:
         """Trees that see the additive guesses can split a sum or a ratio at a threshold."""
-        # Beside one of many levels, other folds' mean of it would give a row's own value away.
-        terms = self.learners.problem.terms
-        pool = [v for v in self.pool if isinstance(terms[v].paired, np.ndarray)]
-        on_guesses = self.learners.trees(self.direction, pool, ON_GUESSES, self.additive)
+        further = [*self._ridges_by_fold, self._stumps.by_fold]
+        on_guesses = self.learners.trees(self.direction, self.pool, ON_GUESSES, further)
         return [self.deep.guess, on_guesses.guess]
 
     @cached_property
@@ -78,7 +85,7 @@ class Guesses:
 
     @cached_property
     def target_by_ridge(self) -> list[np.ndarray]:
-        return self._ridges(self.target)
+        return list(map(self.learners.held_out, self._ridges(self.target)))
 
     @cached_property
     def target_by_trees(self) -> np.ndarray:
