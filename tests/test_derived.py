@@ -160,3 +160,14 @@ def test_no_answer_depends_on_the_order_of_rows_columns_or_levels(is_discrete):
         for answers in (ask(table, []), ask(other.take(rng.permutation(500)), []))
     )
     assert first == second[::-1]
+
+
+def test_a_factor_that_overlaps_the_groups_does_not_add():
+    def design(rng):
+        doctor = rng.integers(200, size=1000)
+        ward = (doctor // 4 + rng.integers(3, size=1000)) % 50
+        columns = {"doctor": designs.factor(doctor), "ward": designs.factor(ward)}
+        y = rng.normal(size=200)[doctor] + rng.normal(size=1000)
+        return designs.table(columns, y, groups=np.unique(doctor, return_inverse=True)[1])
+
+    assert is_within(adding(design, 20, ["ward"])["ward"], 20, 0.05)

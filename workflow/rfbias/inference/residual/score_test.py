@@ -119,8 +119,12 @@ class Residuals:
         return combined([*each, together], [*[1] * len(each), len(each) / 9])
 
     def of_output(self, shapes: Shapes, output: int, statistic: float) -> float:
-        observed = self.rows.by_cluster(scaled_rows(shapes.left, self.hc2[:, output]))
-        expected = scaled_rows(shapes.left, self._spread[:, output])
+        left = shapes.left
+        if self.rows.clusters is not None and not isinstance(left, np.ndarray):
+            # Rows of the right length give a cluster too small a sum. Unprojected ones err high.
+            left = scaled_rows(shapes.raw, np.sqrt(self._kept[:, 0]))
+        observed = self.rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
+        expected = scaled_rows(left, self._spread[:, output])
         diagonal = sum_of_squares(observed)
         if self.rows.clusters is not None:
             shared = self._intraclass_correlation[output]
