@@ -1,4 +1,4 @@
-"""Designs written after the method was settled. Do not tune on them: write new ones."""
+"""Three designs from insurance, surveys and medicine."""
 
 import numpy as np
 
