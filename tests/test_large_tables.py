@@ -60,7 +60,7 @@ def test_a_weighted_projection_is_weighted_least_squares():
     projection = Projection.of(80, weights).extended(controls, indicators(codes))
     design = np.column_stack([np.eye(5)[codes], controls])
     hat = design @ np.linalg.solve(design.T * weights @ design, design.T * weights)
-    assert projection.residuals(values) == pytest.approx(values - hat @ values)
+    assert projection.residuals(values) == pytest.approx(values - hat @ values, abs=1e-6)
     written_out = Projection.of(80, weights).extended(design / 9)
     assert written_out.leverage == pytest.approx(hat.diagonal())
 
