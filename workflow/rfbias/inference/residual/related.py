@@ -41,10 +41,8 @@ class Relations:
         beside = self._beside_rest(left_out) if left_out else self._beside_all
         history = self.problem.rows.history(self.problem.terms[variable])
         ways = on_its_own(self.problem, [variable])
-        alone, beside_others = (
-            [tried(way, residuals.beyond(*history)) for way in ways]
-            for residuals in (self._alone, beside)
-        )
+        given = (residuals.beyond(*history) for residuals in (self._alone, beside))
+        alone, beside_others = ([tried(way, residuals) for way in ways] for residuals in given)
         simplest = alone[0].p_value if alone else 1.0
         return Relation(simplest, any_way(alone), any_way(beside_others))
 
