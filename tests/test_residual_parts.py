@@ -86,7 +86,7 @@ def test_fitted_shares_are_scikit_learns(classes, strength, has_guess):
         LogisticRegression(alpha=0.1, tol=1e-10, max_iter=5000).fit(scaled, y).predict_proba(scaled)
     )
     expected = (np.eye(classes)[y] - shares)[:, -residuals.shape[1] :]
-    assert np.linalg.norm(residuals - expected) < 0.25  # chance alone moves the fit by about 2
+    assert np.linalg.norm(residuals - expected) < 0.1  # chance alone moves the fit by about 2
 
 
 @pytest.mark.parametrize("block", [4, 512])
