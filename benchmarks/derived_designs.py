@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 from scipy.special import xlogy
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from designs import Design, Rng, coin, correlated, factor, table
 from rfbias.tables.dataset import Dataset
@@ -69,6 +70,26 @@ DERIVED: dict[str, Callable[..., Dataset]] = {
     "sum of 50": partial(derived, on_normals(50, lambda x: x.sum(axis=0))),
     "sum of 200": partial(derived, on_normals(200, lambda x: x.sum(axis=0))),
 }
+
+
+def risk_score(source: Dataset) -> Callable[..., Dataset]:
+    """A table's own rows and two classes, and a model's logit that was learnt on other rows."""
+    learning, rest = np.array_split(np.random.default_rng(0).permutation(source.rows), 2)
+    is_factor = [kind == "categorical" for kind in source.kinds]
+    model = HistGradientBoostingClassifier(categorical_features=is_factor, random_state=0)
+    model.fit(source.values.T[learning], source.target.values[learning])
+
+    def design(rng: Rng, rows: int, blur: float = 0.3) -> Dataset:
+        data = source.take(np.sort(rng.permutation(rest)[:rows]))
+        f = model.decision_function(data.values.T)
+        others = {
+            name: factor(x) if is_levels else x
+            for name, x, is_levels in zip(data.names, data.values, is_factor, strict=True)
+        }
+        score = f / f.std() + blur * rng.normal(size=len(f))
+        return table({"null": score} | others, data.target.values > 0)
+
+    return design
 
 
 def blind_spot(name: str, rng: Rng, correlation: float = 0, rows: int = 1000) -> Dataset:

@@ -5,8 +5,6 @@ from numpy.polynomial.legendre import legvander
 from scipy import stats
 from scipy.optimize import nnls
 
-REACH = 1 / (2**0.4 - 1)
-
 
 def hat(columns):
     return columns @ np.linalg.pinv(columns, rcond=1e-9)
@@ -91,25 +89,23 @@ def stacked(values, guesses):
     return centred @ nnls(centred, values - values.mean())[0]
 
 
-def freed_of_guesses(h, y, guesses_of_h, guesses_of_y):
+def freed_of_guesses(h, y, m, guesses_of_h, guesses_of_y, degree=3):
     best = stacked(h, guesses_of_h)
     u = 2 * (stats.rankdata(best.round(12)) - 0.5) / len(h) - 1
-    free = np.eye(len(h)) - hat(with_constant(best, stacked(y, guesses_of_y), u, u**2, u**3))
+    powers = [u**k for k in range(1, degree + 1)]
+    free = np.eye(len(h)) - hat(with_constant(best, stacked(y, guesses_of_y), m, m * best, *powers))
     return free @ h, free @ y
 
 
-def lasting_z(h, full, halves, tree_guesses, ridge_guesses):
-    """Equations 6 and 7. `full` and each of `halves` are what `freed_of_guesses` returns."""
+def lasting_z(h, m, full, halves, by_ridge, tree_guesses):
+    """Equations 6 and 7. `full`, `by_ridge` and each of `halves` are from `freed_of_guesses`."""
     x, y = full
     doubt = np.mean([(guess - (h - x)) ** 2 for guess in tree_guesses], axis=0)
-    rise = np.mean([each[0].var() for each in halves]) / x.var() - 1
-    gain = max(1 - x.var() / (h - stacked(h, ridge_guesses)).var(), 0)
-    found, error = [], min(REACH * rise, 0.5 + gain)
-    for w in (1, 1 / (1 + 30 * doubt / x.var())):
-        now, before = np.sum(w * x * y), np.mean([np.sum(w * a * b) for a, b in halves])
-        bias = max(error / rise * (before - now), min(error, 2 * gain) * now, 0)
-        found.append((now - bias) / np.linalg.norm(w * x * y))
-    return max(found)
+    trust = 1 / (1 + 10 * doubt / x.var())
+    u = trust - 0.3 * np.average(trust, weights=(m * x) ** 2)
+    a, c, *b = (np.sum(u * m * first * second) for first, second in (full, by_ridge, *halves))
+    bias = max(np.log(len(h) / 30), 1) * max(np.mean(b) - a, 0) + 0.05 * max(c - a, 0)
+    return (a - bias) / np.linalg.norm(u * m * x * y)
 
 
 def share(shapes, controls, y):

@@ -100,7 +100,8 @@ def test_independent_p_values_combine_at_the_level(count):
 
 
 @pytest.mark.parametrize("name", ["obesity flag", "tree of five leaves", "Shannon's diversity"])
-def test_the_learning_curve_is_the_plain_one(name):
+@pytest.mark.parametrize("is_product", [False, True])
+def test_the_learning_curve_is_the_plain_one(name, is_product):
     data = DERIVED[name](np.random.default_rng(0), 400)
     problem, h, y = problem_of(data), data.values[0] - data.values[0].mean(), data.target.values
     learners, pool = (
@@ -108,24 +109,28 @@ def test_the_learning_curve_is_the_plain_one(name):
         list(range(1, len(data.names))),
     )
     controls = [problem.terms[variable].tested for variable in pool]
+    m = data.values[1] if is_product else np.ones(400)
     full = learning_curve.Guesses(
-        learners, h, y, controls, learners.straight([0]), pool, problem.fixed
+        learners, h, m, y, controls, learners.straight([0]), pool, problem.fixed
     )
     fits = [full, *(replace(full, learners=replace(learners, half=half)) for half in (0, 1))]
 
-    def left(fit):
-        def ridge(blocks, values):
-            return plain.out_of_fold_ridge(np.hstack(blocks), values, *fit.learners.folds)
-
-        of_h = [ridge(fit.straight, h), ridge(controls, h), fit.additive[-1], *fit.by_trees]
-        return plain.freed_of_guesses(
-            h, y, of_h, [ridge(fit.straight, y), ridge(controls, y), fit.target_by_trees]
+    def left(fit, with_trees=True):
+        of_h, of_y = (
+            [
+                plain.out_of_fold_ridge(np.hstack(blocks), values, *fit.learners.folds)
+                for blocks in (fit.straight, controls)
+            ]
+            for values in (h, y)
         )
+        if not with_trees:
+            return plain.freed_of_guesses(h, y, m, of_h, of_y, degree=0)
+        of_h += [fit.additive[-1], *fit.by_trees]
+        return plain.freed_of_guesses(h, y, m, of_h, [*of_y, fit.target_by_trees])
 
     now, *before = map(left, fits)
-    expected = plain.lasting_z(
-        h, now, before, [each for fit in fits for each in fit.by_trees], full.by_ridge
-    )
+    guesses = [each for fit in fits for each in fit.by_trees]
+    expected = plain.lasting_z(h, m, now, before, left(full, with_trees=False), guesses)
     assert abs(expected) < learning_curve.SETTLED
     assert learning_curve.lasting_deviate(full, np.zeros(400)) == pytest.approx(expected, abs=0.05)
 
@@ -137,6 +142,8 @@ def test_no_learner_guesses_a_column_that_is_independent_of_the_others():
         problem, h = problem_of(data), data.values[1] % 2
         learners, pool = Learners(problem, make_columns(data, "factor")), [0, *range(2, 9)]
         controls = [problem.terms[0].control]
-        fits = learning_curve.Guesses(learners, h, h, controls, controls, pool, problem.fixed)
+        fits = learning_curve.Guesses(
+            learners, h, np.ones(300), h, controls, controls, pool, problem.fixed
+        )
         errors.append([(h - guess).var() / h.var() for guess in (*fits.additive, *fits.by_trees)])
     assert np.min(errors) > 0.96

@@ -14,7 +14,7 @@ from rfbias.inference.residual.matrices import by_storage, sum_of_squares
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.target_model import MOST_FREEDOM
-from rfbias.inference.residual.ways import Tried, any_way, tried
+from rfbias.inference.residual.ways import Direction, Tried, any_way, tried
 
 MOST_STAND_INS, STOOD_IN, SOURCE_SHARE, HIDDEN_FACTOR = 3, 0.5, 0.2, 100
 TREE_POOL = 60
@@ -47,25 +47,30 @@ def checked(question: Question, learners: Learners) -> Addition:
     """The best of its own ways is checked, and the best of the others, as far as needed."""
     checks: list[_Check] = []
     for p_value, best in _claims(question):
-        output, direction, own_share = best.direction()
-        guesses, fit = _guesses(question, learners, direction, output), best.residuals.controls
-        is_long_sum = helps(guesses.by_ridge[0], direction, fit)
+        direction, fit = best.direction(), best.residuals.controls
+        guesses = _guesses(question, learners, direction)
+        is_long_sum = helps(guesses.by_ridge[0], direction.values, fit)
         width = sum(block.shape[1] for block in guesses.straight)
-        if is_long_sum and width <= MOST_FREEDOM * len(direction) and not question.further:
+        if (
+            is_long_sum
+            and width <= MOST_FREEDOM * learners.problem.rows.count
+            and not question.further
+        ):
             # It is taken out exactly if every column is a control.
             return checked(replace(question, further=tuple(guesses.straight)), learners)
-        # What a product's fit misses is hard to learn, so there the target's may tell instead.
+        # Where it and the others are mixed in one direction, the target's fit may tell instead.
+        is_mixed = best.way not in question.own_ways and best.way.factors is None
         is_entangled = guesses.pool and (
             is_long_sum
             or guesses.trees_see_more()
-            or (best.way not in question.own_ways and guesses.trees_see_more_of_target())
+            or (is_mixed and guesses.trees_see_more_of_target())
         )
         if not is_entangled:
             checks.append(_Check(p_value if checks else question.p_value, 1, guesses, False))
         else:
-            left = fit.residuals(direction[:, None])[:, 0] - own_share
-            before = deviate(left * best.residuals.values[:, output], learners.problem.rows)
-            lasting = float(np.clip(lasting_deviate(guesses, own_share) / max(before, 1), 0, 1))
+            before = deviate(best.products(direction), learners.problem.rows)
+            after = lasting_deviate(guesses, direction.own_share)
+            lasting = float(np.clip(after / max(before, 1), 0, 1))
             checks.append(_Check(2 * ndtr(lasting * ndtri(p_value / 2)), lasting, guesses, True))
         if checks[-1].p_value <= max(CONFIRMED, question.p_value):
             break
@@ -102,7 +107,7 @@ def _claims(question: Question) -> list[tuple[float, Tried]]:
     return sorted((c for c in claims if c[0] <= 2 * WORTH_CHECKING), key=lambda claim: claim[0])
 
 
-def _guesses(question: Question, learners: Learners, direction: np.ndarray, output: int) -> Guesses:
+def _guesses(question: Question, learners: Learners, direction: Direction) -> Guesses:
     problem, controls, members = learners.problem, question.controls, set(question.members)
     pool = [variable for variable in range(len(problem.terms)) if variable not in members]
     if len(pool) > TREE_POOL:
@@ -110,8 +115,17 @@ def _guesses(question: Question, learners: Learners, direction: np.ndarray, outp
         pool = list(dict.fromkeys(wanted))[:TREE_POOL]
     absorbed = by_storage(controls.blocks)[1]
     levels = Projection.of(problem.rows.count, problem.rows.weights).extended(*absorbed)
-    target, straight = problem.family.observed[:, output], learners.straight(members)
-    return Guesses(learners, direction, target, controls.blocks, straight, pool, levels)
+    target, straight = problem.family.observed[:, direction.output], learners.straight(members)
+    return Guesses(
+        learners,
+        direction.values,
+        direction.multiplier,
+        target,
+        controls.blocks,
+        straight,
+        pool,
+        levels,
+    )
 
 
 def _stand_ins(question: Question) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from rfbias.inference.intervals import Z_95, Estimate
 from rfbias.inference.residual.learners import SOMEWHAT, as_columns, helps
-from rfbias.inference.residual.learning_curve import REACH, Guesses
+from rfbias.inference.residual.learning_curve import Guesses, reach
 from rfbias.inference.residual.matrices import (
     TINY,
     by_storage,
@@ -57,7 +57,7 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
         without = without.beyond(as_columns(guesses.target_by_trees))
     value, low, high = share_removed(problem, without, shapes, moves + learnt)
     # The trees have not learnt all of the variable's part yet.
-    high += REACH * unlearnt / problem.errors_without_information.sum()
+    high += reach(problem.rows.count) * unlearnt / problem.errors_without_information.sum()
     return Estimate(value, low, min(high, 1))
 
 
@@ -96,8 +96,8 @@ def share_removed(
     # The variance is about 4 noise (share + offset), which a square root makes constant.
     noise = sum_of_squares(influence) / (4 * moved.sum() + TINY)
     offset = noise * leverage.sum() / 2
-    root, reach = np.sqrt(share + offset), Z_95 * np.sqrt(noise)
-    low, high = max(root - reach, 0) ** 2 - offset, (root + reach) ** 2 - offset
+    root, margin = np.sqrt(share + offset), Z_95 * np.sqrt(noise)
+    low, high = max(root - margin, 0) ** 2 - offset, (root + margin) ** 2 - offset
     high = max(high, share + UNSEEN_ROWS / rows.count)
     return Estimate(*np.clip([share, low, high], 0, 1).tolist())
 

@@ -1,5 +1,6 @@
 """Does an addition outlast better fits? What two fits both miss shrinks as they get more rows."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -23,16 +24,13 @@ from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.rows import Rows
 from rfbias.inference.residual.terms import link_correction
 
-RATE = 0.4
-"""The fits' squared error is taken to fall at least as fast as rows ** -RATE."""
-REACH = 1 / (2**RATE - 1)
-"""Then what is left of it is at most so many times its fall from half the rows to all."""
-MOST_ERROR = 0.5
-"""The share of a direction's variance that may be error, beside the share that trees removed."""
-GAINS_LEFT = 2
-"""So many times what the trees removed is taken to be left, if the fall allows it."""
-DISTRUST = 30
+FEWEST_ROWS = 30
+UNLEARNT = 0.05
+"""So much of the covariance that the trees removed is taken to be left, whatever the fall."""
+DISTRUST = 10
 """A row counts half where the fits disagree by 1 / DISTRUST of the variance that they leave."""
+CONTRAST = 0.3
+"""The share of the mean weight that every row loses, so that doubtful rows count against it."""
 SETTLED = 5
 """From this z statistic on, the second half of the rows would change no verdict."""
 
@@ -43,6 +41,8 @@ class Guesses:
 
     learners: Learners
     direction: np.ndarray
+    multiplier: np.ndarray
+    """A function of the other variables, by which the direction's slope varies."""
     target: np.ndarray
     controls: list[Block]
     straight: list[Block]
@@ -94,10 +94,15 @@ class Guesses:
     def left(self) -> np.ndarray:
         """The direction and the target, each freed of both best guesses."""
         of_target = _stacked(self.target, [*self.target_by_ridge, self.target_by_trees])
-        guesses = as_columns(self.best, of_target)
-        fit = self.learners.problem.rows.projection().extended(
-            guesses, link_correction(guesses[:, :1])
-        )
+        return self._freed(self.best, of_target, link_correction(as_columns(self.best)))
+
+    def left_by_ridge(self) -> np.ndarray:
+        of_target = _stacked(self.target, self.target_by_ridge)
+        return self._freed(_stacked(self.direction, self.by_ridge), of_target)
+
+    def _freed(self, guess: np.ndarray, of_target: np.ndarray, *further: Block) -> np.ndarray:
+        guesses = as_columns(guess, of_target, self.multiplier, self.multiplier * guess)
+        fit = self.learners.problem.rows.projection().extended(guesses, *further)
         return fit.residuals(np.array([self.direction, self.target]).T).T
 
     def trees_see_more(self) -> bool:
@@ -107,8 +112,9 @@ class Guesses:
             helps(each, self.direction, fit) for each in (self.additive[-1], *self.by_trees)
         ):
             return False
-        fit = self._on(_stacked(self.direction, self.by_ridge), *self.target_by_ridge)
-        return helps(self.best, self.target, fit, SOMEWHAT)
+        by_ridge = self.multiplier * _stacked(self.direction, self.by_ridge)
+        fit = self._on(by_ridge, *self.target_by_ridge)
+        return helps(self.multiplier * self.best, self.target, fit, SOMEWHAT)
 
     def trees_see_more_of_target(self) -> bool:
         return helps(self.target_by_trees, self.target, self._on(*self.target_by_ridge))
@@ -127,45 +133,47 @@ def _stacked(values: np.ndarray, guesses: list[np.ndarray]) -> np.ndarray:
     return columns @ nnls(columns, values - values.mean())[0]
 
 
+def reach(rows: int) -> float:
+    """How many times its fall from half the rows to all is taken to be left of a fit's error.
+
+    An error that falls as rows ** -r has 1 / (2 ** r - 1) times its fall left. The reach grows
+    without bound, so it comes to cover any rate, and is at least that of a linear model.
+    """
+    return max(math.log(rows / FEWEST_ROWS), 1)
+
+
 def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
     """The z statistic of the residuals' covariance, once extrapolated to endless rows.
 
     `own_share` is what the direction has learnt from each row's own target.
     """
-    rows, left, guesses = full.learners.problem.rows, [full.left()], [*full.by_trees]
-    by_ridge = (full.direction - _stacked(full.direction, full.by_ridge)).var()
-    gain = max(1 - left[0][0].var() / (by_ridge + TINY), 0)
+    rows, left, guesses = full.learners.problem.rows, full.left(), [*full.by_trees]
+
+    def products(each: np.ndarray) -> np.ndarray:
+        return (full.multiplier * each[0] - own_share) * each[1]
+
+    now, by_ridge, before = products(left), products(full.left_by_ridge()), []
     for half in (0, 1):
         smaller = replace(full, learners=replace(full.learners, half=half))
-        left, guesses = [*left, smaller.left()], guesses + smaller.by_trees
-        doubt = ((np.array(guesses) - (full.direction - left[0][0])) ** 2).mean(axis=0)
-        # Rows on which the fits agree hold little of their error, but may hold little evidence too.
-        trust = 1 / (1 + DISTRUST * doubt / (left[0][0].var() + TINY))
-        z = max(_extrapolated(np.array(left), own_share, w, gain, rows) for w in (1.0, trust))
+        before.append(products(smaller.left()))
+        guesses += smaller.by_trees
+        weights = _trust(full, left[0], guesses)
+        fall, removed = (
+            max(rows.weighted(weights * (each - now)).sum(), 0)
+            for each in (np.mean(before, axis=0), by_ridge)
+        )
+        z = deviate(weights * now, rows, reach(rows.count) * fall + UNLEARNT * removed)
         if abs(z) > SETTLED:
             break
     return z
 
 
-def _extrapolated(
-    left: np.ndarray,
-    own_share: np.ndarray,
-    trust: np.ndarray | float,
-    gain: float,
-    rows: Rows,
-) -> float:
-    """`left` is fits (on all rows, then on halves) by the direction and the target, by rows.
-
-    `gain` is the share of the direction's variance beyond ridge that the trees remove.
-    """
-    now, *before = trust * (left[:, 0] - own_share) * left[:, 1]
-    covariance, variances = rows.weighted(now).sum(), left[:, 0].var(axis=1)
-    fall = rows.weighted(np.mean(before, axis=0)).sum() - covariance
-    rise = max(variances[1:].mean() / (variances[0] + TINY) - 1, TINY)
-    error = min(REACH * rise, MOST_ERROR + gain)
-    # Where trees remove much, the direction may be all error, and then so is its covariance.
-    least_bias = min(error, GAINS_LEFT * gain) * covariance
-    return deviate(now, rows, max(error / rise * fall, least_bias, 0))
+def _trust(full: Guesses, left: np.ndarray, guesses: list[np.ndarray]) -> np.ndarray:
+    """Rows on which the fits agree hold little of their error."""
+    doubt = ((np.array(guesses) - (full.direction - left)) ** 2).mean(axis=0)
+    trust = 1 / (1 + DISTRUST * doubt / (left.var() + TINY))
+    evidence = (full.multiplier * left) ** 2
+    return trust - CONTRAST * (trust @ evidence) / (evidence.sum() + TINY)
 
 
 def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:

@@ -82,9 +82,9 @@ class Question:
     @cached_property
     def found(self) -> list[Tried]:
         """Its own ways come first."""
+        ways = [*self.own_ways, *by_trees(self.proposals, self.members)]
         paired = with_partners(self.search, self.model, self.members, self.residuals)
-        ways = [*self.own_ways, *paired, *by_trees(self.proposals, self.members)]
-        return [tried(way, self.residuals) for way in ways]
+        return [*(tried(way, self.residuals) for way in ways), *paired]
 
     @cached_property
     def p_value(self) -> float:

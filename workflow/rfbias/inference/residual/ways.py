@@ -1,7 +1,8 @@
 """The ways in which a variable, or a set, may add. Each has its shapes and its own test."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
@@ -42,6 +43,19 @@ class Way:
     output: int | None = None
     """For a direction that was learnt: the output that should rise with it."""
     partner: int | None = None
+    factors: tuple[np.ndarray, Block] | None = None
+    """For products: the variable's own columns, and those that multiply what is left of them."""
+
+
+class Direction(NamedTuple):
+    """Where a way's evidence lies: in the output's covariance with values x multiplier."""
+
+    output: int
+    values: np.ndarray
+    own_share: np.ndarray
+    """What the product has learnt from each row's own residual, which is no evidence."""
+    multiplier: np.ndarray
+    """It depends on the other variables alone, so only the values need to be freed of them."""
 
 
 @dataclass(frozen=True)
@@ -51,11 +65,7 @@ class Tried:
     shapes: Shapes
     p_value: float
 
-    def direction(self) -> tuple[int, np.ndarray, np.ndarray]:
-        """The output and the sum of shapes in which the evidence lies.
-
-        Also what that sum has learnt from each row's own residual, which is no evidence.
-        """
+    def direction(self) -> Direction:
         residuals, (raw, left, _) = self.residuals, self.shapes
         scores, output = residuals.scores(self.shapes), self.way.output
         if output is None:
@@ -63,10 +73,27 @@ class Tried:
                 residuals.of_output(self.shapes, *e) for e in enumerate((scores**2).sum(axis=0))
             )
             output = int(np.argmin(list(each)))
-        own_share = squares_by_row(left) * residuals.weighted[:, output] * (self.shapes.width > 1)
-        direction = raw @ scores[:, output]
-        scale = direction.std() + TINY
-        return output, direction / scale, own_share / scale
+        weighted, multiplier = residuals.weighted[:, output], np.ones(raw.shape[0])
+        if self.way.factors is None:
+            values, leverage = raw @ scores[:, output], squares_by_row(left)
+        else:
+            # The scores of the products are a matrix, whose best part of rank 1 is one product.
+            own, theirs = self.way.factors
+            own_left = residuals.controls.residuals(own)
+            v, size, u = np.linalg.svd(theirs.T @ (own_left * weighted[:, None]), False)
+            values, multiplier = own @ u[0] * size[0], theirs @ v[:, 0]
+            along = (own_left @ u[0]) ** 2
+            leverage = along * squares_by_row(theirs)
+            leverage += (squares_by_row(own_left) - along) * multiplier**2
+        scale = values.std() + TINY
+        own_share = leverage * weighted * (self.shapes.width > 1)
+        return Direction(output, values / scale, own_share / scale, multiplier)
+
+    def products(self, direction: Direction) -> np.ndarray:
+        """Each row's evidence along it."""
+        left = self.residuals.controls.residuals(direction.values[:, None])[:, 0]
+        learnt_from_others = direction.multiplier * left - direction.own_share
+        return learnt_from_others * self.residuals.values[:, direction.output]
 
 
 def tried(way: Way, residuals: Residuals) -> Tried:
@@ -114,25 +141,28 @@ def principal_components(blocks: list[np.ndarray], most: int) -> np.ndarray:
 
 def with_partners(
     search: Search, model: TargetModel, members: list[int], residuals: Residuals
-) -> list[Way]:
+) -> list[Tried]:
     """With the one best partner, and with all that the model holds."""
     terms, paired = search.problem.terms, search.paired
     written, absorbed = by_storage([paired[member] for member in members if member in paired])
     if not (written or absorbed):
         return []
     if written:
-        own = written[0] if len(members) == 1 else principal_components(written, 2)
-        own = freed(own, residuals.controls).left
+        raw = written[0] if len(members) == 1 else principal_components(written, 2)
+        raw, own, _ = freed(raw, residuals.controls)
     else:
         own = absorbed[0]
     if not own.shape[1]:
         return []
 
+    def times(weight: float, theirs: Block) -> Way:
+        return Way(weight, products(own, theirs), factors=(raw, theirs) if written else None)
+
     def with_one(partner: int) -> Way:
         # A factor's cells hold its partner's own effect too.
         beside = () if written else (terms[partner].control,)
-        block = products(own, paired[partner])
-        return Way(ONE_PARTNER, block, beside, len(paired) - 1, partner=partner)
+        way = times(ONE_PARTNER, paired[partner])
+        return replace(way, beside=beside, tries=len(paired) - 1, partner=partner)
 
     bar = -SCREENING_SLACK * ndtri(ONE_PARTNER / max(len(paired), 1))
     screened = [search.partners[member] for member in members if member in search.partners]
@@ -141,12 +171,12 @@ def with_partners(
         if effect.form == "pair" and members[0] in effect.variables:
             nominated += effect.variables
     ways = [with_one(v) for v in dict.fromkeys(nominated) if v not in members][:5]
-    ways = sorted(ways, key=lambda way: tried(way, residuals).p_value)[:1] if ways[1:] else ways
+    found = sorted((tried(way, residuals) for way in ways), key=lambda each: each.p_value)[:1]
     held = [paired[v] for v in (*search.problem.given, *model.variables) if v in paired]
     if written and (theirs := by_storage(held)[0][:MOST_PARTNERS]):
-        block = products(own, side_by_side(*theirs)[:, : max(MOST_PRODUCTS // own.shape[1], 1)])
-        ways.append(Way(ALL_PARTNERS, block))
-    return ways
+        columns = side_by_side(*theirs)[:, : max(MOST_PRODUCTS // own.shape[1], 1)]
+        found.append(tried(times(ALL_PARTNERS, columns), residuals))
+    return found
 
 
 def by_trees(proposals: list[Proposal], members: list[int]) -> list[Way]:
