@@ -29,7 +29,7 @@ HASTE = 1.6
 DEEP = Boosting(depth=5, rate=0.25, most_rounds=100, patience=6, mtry=16)
 STUMPS = Boosting(depth=1, rate=0.4, most_rounds=200, patience=10, mtry=16)
 ON_GUESSES = Boosting(depth=4, rate=0.25, most_rounds=150, patience=8, mtry=16)
-CLEARLY, SOMEWHAT = 2, 1
+CLEARLY, SOMEWHAT = 2.5, 1.5
 """The t statistics from which a guess counts as knowing more than a fit."""
 ROUGHLY, CLOSELY = 1e-5, 1e-7
 """Ridge's tolerances: for columns that are about orthogonal, and for any."""
