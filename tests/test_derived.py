@@ -171,3 +171,13 @@ def test_a_factor_that_overlaps_the_groups_does_not_add():
         return designs.table(columns, y, groups=np.unique(doctor, return_inverse=True)[1])
 
     assert is_within(adding(design, 20, ["ward"])["ward"], 20, 0.05)
+
+
+def test_parts_of_a_mixture_that_are_computed_from_each_other_add_as_a_set():
+    rng = np.random.default_rng(0)
+    recipes = rng.dirichlet([2] * 5, 60)[rng.integers(60, size=900)]
+    X = pd.DataFrame(recipes, columns=list("abcde"))
+    X = X.drop(columns=["d", "e"]).assign(age=rng.normal(size=900))
+    y = 8 * X["a"] - 8 * X["b"] + 4 * X["c"] + X["age"] + rng.normal(size=900) / 2
+    found = rfbias.audit(X, y, independent=True, **QUICKLY).variables
+    assert found["adds_verdict"].tolist() == [*["adds with its set"] * 3, "adds"]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy from scipy.cluster.hierarchy import DisjointSet
 
 from rfbias.forest.columns import Columns, make_columns, unordered_variables
 from rfbias.forest.forest import in_order
@@ -164,6 +165,7 @@ def _teams(
 
     A member that adds on its own would make any set add, so the rest are tested without it.
     """
+    mates = _derived_from_each_other(answers) | mates
     rest: dict[Team, Team] = {}
     teams: dict[Team, list[int]] = {}
     for variable, answer in answers.items():
@@ -177,6 +179,16 @@ def _teams(
             elif variable in mates:
                 teams.setdefault(team, []).append(variable)
     return teams
+
+
+def _derived_from_each_other(answers: dict[int, Answer]) -> dict[int, Team]:
+    """Where stand-ins failed the check too, as a mixture's parts do, none is the source."""
+    derived = DisjointSet(v for v, answer in answers.items() if answer.addition.is_derived)
+    for variable in derived:
+        for other in answers[variable].addition.stand_ins:
+            if other in derived:
+                derived.merge(variable, other)
+    return {v: tuple(sorted(each)) for each in derived.subsets() if len(each) > 1 for v in each}
 
 
 def _study_test(p_value_of: Callable[[Answer], float]) -> Callable[..., np.ndarray]:
