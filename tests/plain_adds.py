@@ -69,10 +69,11 @@ def score_test(shapes, controls, y, is_binary=False, level_precision=0):
     return max(found)
 
 
-def simes(p_values, weights):
+def cauchy(p_values, weights):
     """Equation 5."""
     p, w = np.array(p_values), np.array(weights) / np.sum(weights)
-    return min(1, *(each / w[p <= each].sum() for each in p))
+    t = w @ np.where(p < 0.5, stats.cauchy.isf(p), np.pi * (0.5 - p)) - stats.entropy(w) / np.pi
+    return stats.cauchy.sf(t) if t > 0 else min(0.5 - t / np.pi, 1)
 
 
 def out_of_fold_ridge(columns, y, fold_of_row, trains):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.special import ndtri
 
 import designs
 import rfbias
@@ -13,6 +14,9 @@ from derived import rate
 from derived_designs import BLIND_SPOTS, DERIVED
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.residual.answers import ask
+from rfbias.inference.residual.problem import problems_of
+from rfbias.inference.residual.related import Relations
+from rfbias.inference.residual.target_model import Search
 from rfbias.tables.target import Target
 from sizes import TRUTHS, covers
 
@@ -181,3 +185,14 @@ def test_parts_of_a_mixture_that_are_computed_from_each_other_add_as_a_set():
     y = 8 * X["a"] - 8 * X["b"] + 4 * X["c"] + X["age"] + rng.normal(size=900) / 2
     found = rfbias.audit(X, y, independent=True, **QUICKLY).variables
     assert found["adds_verdict"].tolist() == [*["adds with its set"] * 3, "adds"]
+
+
+def test_a_strong_predictor_of_a_class_makes_a_weak_one_easier_to_see():
+    rng = np.random.default_rng(0)
+    strong, weak = rng.integers(2, size=(2, 4000))
+    y = rng.random(4000) < 0.05 + 0.82 * strong + 0.08 * weak
+    table = designs.table({"strong": strong, "weak": weak}, y)
+    relation = Relations(Search(problems_of(table, np.arange(4000))[0][0], 1)).of(1, {})
+    means = np.array([y[strong == level].mean() for level in (0, 1)])
+    expected = stats.pearsonr(weak, y - means[strong]).pvalue
+    assert ndtri(relation.beside_others) == pytest.approx(ndtri(expected), rel=0.1)

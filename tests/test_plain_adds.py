@@ -87,9 +87,9 @@ def test_the_size_is_the_plain_one(own_levels):
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_p_values_are_combined_by_simes_rule(seed):
+def test_p_values_are_combined_by_the_cauchy_rule(seed):
     p_values, weights = np.random.default_rng(seed).random((2, 6)) ** 3
-    assert combined(p_values, list(weights)) == pytest.approx(plain.simes(p_values, weights))
+    assert combined(p_values, list(weights)) == pytest.approx(plain.cauchy(p_values, weights))
 
 
 @pytest.mark.parametrize("count", [2, 5, 50])

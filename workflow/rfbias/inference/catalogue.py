@@ -27,8 +27,8 @@ TESTS = {
         "rfbias.inference.residual.answers:related_test",
         "Audit test",
         procedure="Whether a predictor is related to the target was tested on its own, beside the "
-        "terms of that model that it does not depend on, and by the test above, in one weighted "
-        "combination (Simes 1986).",
+        "terms of that model that it does not depend on, and by the test above, in one Cauchy "
+        "combination (Liu and Xie 2020).",
         **_RESIDUAL,  # type: ignore[arg-type]
     ),
     "refit": Test(

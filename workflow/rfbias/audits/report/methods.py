@@ -27,10 +27,11 @@ REFERENCES = {
     "38:367-378.",
     "Liaw and Wiener 2002": "Liaw A, Wiener M (2002). Classification and regression by "
     "randomForest. R News 2(3):18-22.",
+    "Liu and Xie 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with "
+    "analytic p-value calculation under arbitrary dependency structures. J Am Stat Assoc "
+    "115:393-402.",
     "Shah and Peters 2020": "Shah RD, Peters J (2020). The hardness of conditional independence "
     "testing and the generalised covariance measure. Ann Stat 48:1514-1538.",
-    "Simes 1986": "Simes RJ (1986). An improved Bonferroni procedure for multiple tests of "
-    "significance. Biometrika 73:751-754.",
     "Zhou and Hooker 2021": "Zhou Z, Hooker G (2021). Unbiased measurement of feature importance "
     "in tree-based methods. ACM Trans Knowl Discov Data 15(2):26.",
 }

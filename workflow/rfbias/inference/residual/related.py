@@ -63,7 +63,8 @@ def related_p_values(relations: list[Relation], adding: list[float]) -> list[flo
 
 def _given_the_model_without(search: Search, variables: frozenset[int]) -> Residuals:
     problem, controls = search.problem, search.best_without(variables).controls
-    residuals, rows = search.empty.residuals(controls), problem.rows
+    # The variances are the empty model's, so the controls leave less than those.
+    residuals, rows = replace(search.empty.residuals(controls), least_dispersion=0), problem.rows
     if problem.given or rows.series is not None:
         return replace(residuals, trusts_variances=False)
     values = controls.residuals(problem.family.scores(residuals.values))
