@@ -1,7 +1,7 @@
 """The kinds of target, each with its fit. No other part of the tests asks which kind it has."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -10,7 +10,14 @@ from scipy import sparse
 from scipy.special import ndtri
 lazy from scipy.optimize import minimize
 
-from rfbias.inference.residual.matrices import squares_by_column, weighted_sums
+from rfbias.inference.residual.drift import by_period, drift, drifting
+from rfbias.inference.residual.matrices import (
+    Block,
+    by_storage,
+    side_by_side,
+    squares_by_column,
+    weighted_sums,
+)
 from rfbias.inference.residual.projection import Projection
 from rfbias.tables.ranks import dense, mid_ranks
 from rfbias.tables.target import Target, TargetKind, cumulative_hazard
@@ -54,6 +61,10 @@ class Family(ABC):
     @abstractmethod
     def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
         """`start` is the linear predictor of a model like it, and saves steps."""
+
+    def beside(self, blocks: list[Block]) -> Family:
+        """The family to use with these columns."""
+        return self
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -207,11 +218,34 @@ class Grades(Classes):
         return Fit(predictor, residuals, np.column_stack([variances, spread]))
 
 
+@dataclass(frozen=True)
 class Times(ByLikelihood):
     """The partial likelihood, with Efron's rule for ties. The residuals are the martingale ones."""
 
     model = "proportional hazards model (Cox 1972)"
     fits_mean = False
+
+    drifting: np.ndarray | None = None
+    """Columns whose hazard ratios change with time."""
+
+    def beside(self, blocks: list[Block]) -> Times:
+        rows = len(self.weights)
+        columns = side_by_side(np.empty((rows, 0)), *by_storage(blocks)[0])
+        weighted = (self.weights[:, None] * each for each in self._by_period(np.zeros(rows)))
+        found = drifting(columns, *weighted)
+        return replace(self, drifting=found) if found.size else self
+
+    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+        fit = super().fit(controls, start)
+        if self.drifting is None:
+            return fit
+        explained = drift(self.drifting, *self._by_period(fit.linear_predictor[:, 0]), self.weights)
+        return fit._replace(residuals=fit.residuals - explained[:, None])
+
+    def _by_period(self, log_risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        (moments, events), risk = self._moments_and_events, np.exp(_bounded(log_risk))
+        hazard = cumulative_hazard(moments, events, risk, self.weights)[0]
+        return by_period(moments, events, hazard, risk)
 
     @cached_property
     def _moments_and_events(self) -> tuple[np.ndarray, np.ndarray]:

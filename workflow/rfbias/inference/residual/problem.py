@@ -77,7 +77,7 @@ def problems_of(dataset: Dataset, in_file: np.ndarray) -> list[tuple[Problem, li
             (within if time is None else replace(within, series=series), sorted(varies)),
             (rows, [variable for variable in wanted if variable not in varies]),
         ]
-    family = FAMILIES[target.kind](target)
+    family = FAMILIES[target.kind](target).beside([term.paired for term in terms])
     return [(Problem(family, rows, terms, given), suited) for rows, suited in ways if suited]
 
 

@@ -97,9 +97,10 @@ def evidence(stacks: list[Stack], residuals: Residuals, variables: int) -> np.nd
 
 
 def as_deviate(chi_square: np.ndarray, freedom: np.ndarray) -> np.ndarray:
-    """Wilson and Hilferty's (1931) approximation."""
-    variance = 2 / (9 * freedom)
-    return (np.cbrt(chi_square / freedom) - 1 + variance) / np.sqrt(variance)
+    """Wallace's (1959) approximation. Far out, a cube root would favour more degrees of freedom."""
+    ratio = chi_square / freedom + _TINY
+    deviance = freedom * np.maximum(ratio - 1 - np.log(ratio), 0)
+    return np.sign(ratio - 1) * np.sqrt(deviance) + np.sqrt(2 / freedom) / 3
 
 
 class Partner(NamedTuple):
