@@ -64,6 +64,7 @@ TRUTHS = {
     "steps": Truth(lambda x: 2.0 * (x[0] > 0.5) + 0.7 * (x[1] > -0.3), 2),
     "linear": Truth(lambda x: x[0] + 0.4 * x[1] + 0.15 * x[2], 3),
     "linear, correlated": Truth(lambda x: x[0] + 0.4 * x[1] + 0.15 * x[2], 3, correlation=0.6),
+    "product": Truth(lambda x: 2 * (1 + (x[0] > 0.7)) * np.exp(0.5 * x[1] - 0.3 * x[2]), 3),
     "tree, correlated": Truth(five_leaves, 4, correlation=0.6),
 }
 

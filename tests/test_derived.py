@@ -17,6 +17,7 @@ from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.problem import problems_of
 from rfbias.inference.residual.related import Relations
 from rfbias.inference.residual.target_model import Search
+from rfbias.inference.residual.ways import with_partners
 from rfbias.tables.target import Target
 from sizes import TRUTHS, covers
 
@@ -196,3 +197,29 @@ def test_a_strong_predictor_of_a_class_makes_a_weak_one_easier_to_see():
     means = np.array([y[strong == level].mean() for level in (0, 1)])
     expected = stats.pearsonr(weak, y - means[strong]).pvalue
     assert ndtri(relation.beside_others) == pytest.approx(ndtri(expected), rel=0.1)
+
+
+def test_a_product_is_checked_as_the_column_times_a_multiplier():
+    rng = np.random.default_rng(0)
+    dose, age, error = rng.normal(size=(3, 1000))
+    search = Search(
+        problems_of(designs.table({"dose": dose, "age": age}, dose * age + error), np.arange(1000))[
+            0
+        ][0],
+        1,
+    )
+    model = search.replacing([0])
+    direction = with_partners(search, model, [0], model.residuals())[0].direction()
+    product = direction.values * direction.multiplier
+    assert abs(np.corrcoef(direction.values, dose)[0, 1]) > 0.999
+    assert np.corrcoef(product, dose * age)[0, 1] > 0.99
+
+
+def test_the_summary_names_all_of_a_model_that_it_says_fits():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(300, 3)), columns=["twin", "weak", "noise"])
+    y = 2 * X["twin"] + rng.normal(size=300)
+    found = rfbias.audit(X, y, **QUICKLY)
+    variables = found.variables.assign(adds_verdict="no evidence")
+    told = str(replace(found, variables=variables, enough=["twin", "noise"]))
+    assert "One model that fits uses “twin” and “noise”" in " ".join(told.split())

@@ -15,6 +15,7 @@ from rfbias.inference.residual import learning_curve
 from rfbias.inference.residual.estimate import share_removed
 from rfbias.inference.residual.learners import Learners
 from rfbias.inference.residual.problem import problems_of
+from rfbias.inference.residual.screening import as_deviate
 from rfbias.inference.residual.shapes import freed
 from rfbias.inference.residual.target_model import TargetModel
 
@@ -147,3 +148,10 @@ def test_no_learner_guesses_a_column_that_is_independent_of_the_others():
         )
         errors.append([(h - guess).var() / h.var() for guess in (*fits.additive, *fits.by_trees)])
     assert np.min(errors) > 0.96
+
+
+@pytest.mark.parametrize("freedom", [1, 2, 5, 200])
+def test_screening_ranks_chi_squares_by_their_tails_however_far_out(freedom):
+    deviates = np.array([2.0, 4, 10, 30])
+    found = as_deviate(stats.chi2.isf(stats.norm.sf(deviates), freedom), np.array(freedom))
+    assert found == pytest.approx(deviates, abs=0.4)

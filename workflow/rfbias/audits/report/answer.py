@@ -91,9 +91,10 @@ def _what_adds(audit: Audit) -> str:
             else "add only as sets, whose members stand in for each other"
         )
         sentence += f" {named(with_set)} {verb}."
-    if enough := [name for name in only_related(audit) if name in audit.enough]:
-        also = "also " * bool(adding or with_set)
-        sentence += f" One model that fits {also}uses {named(enough)}."
+    rest = [name for name in audit.enough if name not in (*adding, *with_set)]
+    if set(rest) & set(only_related(audit)):
+        also = "also " if adding or with_set else ""
+        sentence += f" One model that fits {also}uses {named(rest)}."
     return sentence
 
 

@@ -31,8 +31,11 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
     If `is_entangled`, they see something that the variable and the target share.
     """
     problem, without, best = question.search.problem, question.residuals, question.search.best
-    own = question.found[: len(question.own_ways)]
-    shapes = [each.shapes for each in (*own, *question.clear_ways) if each.way.output is None]
+    ways = [*question.found[: len(question.own_ways)], *question.clear_ways]
+    if guesses is not None:
+        # Products that are too weak to be confirmed are still part of its size.
+        ways += [each for each in question.found if each.way.factors and each.way.partner is None]
+    shapes = list({each.way: each.shapes for each in ways if each.way.output is None}.values())
     if guesses is None:
         return share_removed(problem, without, shapes, [])
     moves, unlearnt = [], 0.0
