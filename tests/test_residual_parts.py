@@ -100,8 +100,7 @@ def test_partners_are_the_best_of_all_pairs(block, monkeypatch):
     def evidence(first, second):
         products = [a * b for a in paired[first].T for b in paired[second].T]
         squares = sum((x @ y[:, 0]) ** 2 / (x**2 @ residuals.mixed[:, 0]) for x in products)
-        variance = 2 / (9 * len(products))
-        return (np.cbrt(squares / len(products)) - 1 + variance) / variance**0.5
+        return screening.as_deviate(squares, len(products))
 
     found = screening.best_partners(paired, residuals, rng.random(15), threads=2)
     for variable in paired:

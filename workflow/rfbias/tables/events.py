@@ -72,9 +72,7 @@ def censored_target(times: Variable, events: np.ndarray, name: str) -> Target:
     if times.kind != "numeric" or times.is_date or (times.values < 0).any():
         raise InputError(f"With an event, the target {name!r} must be a length of time: 0 or more.")
     if events.sum() < FEWEST_EVENTS:
-        raise InputError(
-            f"{FEWEST_EVENTS} events are needed, and the rows hold {events.sum():.0f}."
-        )
+        raise InputError(f"{FEWEST_EVENTS} events are needed; the rows hold {events.sum():.0f}.")
     first = times.values[events > 0].min()
     if first == times.values.max() and events[times.values == first].all():
         raise InputError(

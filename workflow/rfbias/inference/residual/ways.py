@@ -104,7 +104,7 @@ def tried(way: Way, residuals: Residuals) -> Tried:
     else:
         score = residuals.scores(shapes)[0, way.output]
         two_sided = residuals.of_output(shapes, way.output, score**2 / CROSS_FITTING_INFLATION)
-        p_value = two_sided / 2 if score > 0 else 1 - two_sided / 2
+        p_value = two_sided / 2 if score > 0 else 1.0
     if way.tries > 1 and p_value < 1:
         p_value = -math.expm1(way.tries * math.log1p(-p_value))  # Sidak (1967)
     return Tried(way, residuals, shapes, p_value)
