@@ -24,8 +24,6 @@ from rfbias.tables.dataset import Dataset, Kind
 from rfbias.tables.target import Target
 
 FOLDS, FOLDS_OF_MANY, MANY_ROWS = 5, 2, 10_000
-HASTE = 1.6
-"""Many rows bear longer steps, so that fewer trees are needed."""
 DEEP = Boosting(depth=5, rate=0.25, most_rounds=100, patience=6, mtry=16)
 STUMPS = Boosting(depth=1, rate=0.4, most_rounds=200, patience=10, mtry=16)
 ON_GUESSES = Boosting(depth=4, rate=0.25, most_rounds=150, patience=8, mtry=16)
@@ -63,20 +61,24 @@ class Learners:
         folds = range(len(self.folds[1]))
         columns = [_beside(own, [each[fold] for each in further]) for fold in folds]
         if len(values) >= MANY_ROWS:
-            settings = settings._replace(
-                rate=HASTE * settings.rate, patience=settings.patience // 2
-            )
+            # The held-out error of so many rows has little noise to wait out.
+            settings = settings._replace(patience=settings.patience // 2)
         return boost(columns, values, *self.folds, settings, with_parts)
 
     def ridge(self, values: np.ndarray, blocks: list[Block], tolerance: float) -> np.ndarray:
-        """Hoerl and Kennard's (1970), on columns of length 1. Folds by rows."""
+        """Hoerl and Kennard's (1970), on columns of length 1.
+
+        `values` is several by rows, which share each pass. The result is those by folds by rows.
+        """
+        rows, count = values.shape[1], len(values)
         trains, (written, absorbed) = self.folds[1], by_storage(blocks)
-        dense = side_by_side(np.empty((len(values), 0)), *written, dtype=np.float32)
-        levels = sparse.hstack([sparse.csr_array((len(values), 0)), *absorbed], "csr", np.float32)
-        trains, width, summing = trains.T, dense.shape[1], levels.T
+        dense = side_by_side(np.empty((rows, 0)), *written, dtype=np.float32)
+        levels = sparse.hstack([sparse.csr_array((rows, 0)), *absorbed], "csr", np.float32)
+        values, trains = values.repeat(len(trains), axis=0).T, np.tile(trains, (count, 1)).T
+        width, summing = dense.shape[1], levels.T
         # Next to none while the columns are few, so that a difference of near twins is learnt.
-        penalty = ((width + levels.shape[1]) / len(values)) ** 2
-        means = values @ trains / trains.sum(axis=0)
+        penalty = ((width + levels.shape[1]) / rows) ** 2
+        means = values.mean(axis=0, where=trains)
 
         def fitted(slopes: np.ndarray) -> np.ndarray:
             of_dense = weighted_sums(dense, slopes[:width].astype(np.float32))
@@ -86,10 +88,10 @@ class Learners:
             seen = np.multiply(trains, by_fold, dtype=np.float32)
             return np.vstack([dense.T @ seen, summing @ seen], dtype=float)
 
-        right = sums(values[:, None] - means)
+        right = sums(values - means)
         enough = tolerance * squares_by_column(right)
         slopes = conjugate_gradients(lambda x: sums(fitted(x)) + penalty * x, right, enough)
-        return (means + fitted(slopes)).T
+        return (means + fitted(slopes)).T.reshape(count, -1, rows)
 
     def held_out(self, by_fold: np.ndarray) -> np.ndarray:
         return by_fold[self.folds[0], np.arange(by_fold.shape[1])]

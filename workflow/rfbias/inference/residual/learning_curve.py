@@ -53,12 +53,16 @@ class Guesses:
     so trees see more only if they do within the levels."""
 
     @cached_property
-    def by_ridge(self) -> list[np.ndarray]:
-        return list(map(self.learners.held_out, self._ridges_by_fold))
+    def _ridges(self) -> np.ndarray:
+        """The direction and the target, by the two ridges, by folds, by rows."""
+        ridge, both = self.learners.ridge, np.array([self.direction, self.target])
+        return np.stack(
+            [ridge(both, self.straight, CLOSELY), ridge(both, self.controls, ROUGHLY)], 1
+        )
 
     @cached_property
-    def _ridges_by_fold(self) -> list[np.ndarray]:
-        return self._ridges(self.direction)
+    def by_ridge(self) -> list[np.ndarray]:
+        return list(map(self.learners.held_out, self._ridges[0]))
 
     @cached_property
     def _stumps(self) -> Boosted:
@@ -75,7 +79,7 @@ class Guesses:
     @cached_property
     def by_trees(self) -> list[np.ndarray]:
         """Trees that see the additive guesses can split a sum or a ratio at a threshold."""
-        further = [*self._ridges_by_fold, self._stumps.by_fold]
+        further = [*self._ridges[0], self._stumps.by_fold]
         on_guesses = self.learners.trees(self.direction, self.pool, ON_GUESSES, further)
         return [self.deep.guess, on_guesses.guess]
 
@@ -85,7 +89,7 @@ class Guesses:
 
     @cached_property
     def target_by_ridge(self) -> list[np.ndarray]:
-        return list(map(self.learners.held_out, self._ridges(self.target)))
+        return list(map(self.learners.held_out, self._ridges[1]))
 
     @cached_property
     def target_by_trees(self) -> np.ndarray:
@@ -118,10 +122,6 @@ class Guesses:
 
     def trees_see_more_of_target(self) -> bool:
         return helps(self.target_by_trees, self.target, self._on(*self.target_by_ridge))
-
-    def _ridges(self, values: np.ndarray) -> list[np.ndarray]:
-        ridge = self.learners.ridge
-        return [ridge(values, self.straight, CLOSELY), ridge(values, self.controls, ROUGHLY)]
 
     def _on(self, *guesses: np.ndarray) -> Projection:
         return self.levels.extended(as_columns(*guesses))
