@@ -147,7 +147,7 @@ def test_boosting_learns_a_rule_and_never_sees_the_fold_that_it_guesses():
     trains, settings = fold != np.arange(2)[:, None], Boosting(3, 0.3, 50, 5, 3)
     found = boost(columns, y, fold, trains, settings, with_parts=True)
     assert np.mean((found.guess - rule) ** 2) < 0.06
-    assert found.gains[:2].min() > 3 * found.gains[2]
+    assert min(found.parts[0] @ y, found.parts[1] @ y) > 10 * abs(found.parts[2] @ y)
     assert np.corrcoef(found.parts[0], np.sign(x[0]) * (x[1] > 0))[0, 1] > 0.8
     # If only one fold has the rule, only the other's guesses can have it.
     guess = boost(

@@ -42,8 +42,6 @@ class Boosted:
     """Each row's, from the fold that holds it out."""
     by_fold: np.ndarray
     """Folds by rows: each fold's guess of every row."""
-    gains: np.ndarray
-    """By variable: the squared error that its splits removed."""
     parts: dict[int, np.ndarray]
     """By variable: the guess, less what it is when that value comes from other rows."""
 
@@ -66,7 +64,7 @@ def boost(
     guesses = np.array([np.full(rows, values[train].mean()) for train in trains])
     left, best, unsettled = values - guesses, guesses.take(own_fold), []
     least, by_fold = _squared_error(values, best), guesses.copy()
-    gains, parts = np.zeros(len(columns[0].codes)), dict[int, np.ndarray]()
+    parts: dict[int, np.ndarray] = {}
     for round_ in range(settings.most_rounds):
         is_drawn = draws.random(rows, np.float32) < min(DRAWN_SHARE, MOST_DRAWN_ROWS / rows)
         unsettled += [
@@ -75,16 +73,13 @@ def boost(
         ]
         guess = guesses.take(own_fold)
         if (error := _squared_error(values, guess)) < (1 - LEAST_GAIN / rows) * least:
-            for tree in unsettled:
-                gains += np.bincount(tree.nodes["variable"], tree.nodes["gain"], len(gains))
-                if with_parts:
-                    tree.add_parts(
-                        columns[tree.fold].codes, np.flatnonzero(held_out[tree.fold]), draws, parts
-                    )
+            for tree in unsettled if with_parts else []:
+                own_rows = np.flatnonzero(held_out[tree.fold])
+                tree.add_parts(columns[tree.fold].codes, own_rows, draws, parts)
             best, least, by_fold, unsettled = guess, error, guesses.copy(), []
         elif len(unsettled) >= settings.patience * len(trains):
             break
-    return Boosted(best, by_fold, gains, parts)
+    return Boosted(best, by_fold, parts)
 
 
 def _squared_error(values: np.ndarray, guess: np.ndarray) -> float:

@@ -82,8 +82,9 @@ def checked(question: Question, learners: Learners) -> Addition:
     if not added.p_value <= LEVEL < p_value:
         share = Estimate(value, low * check.lasting**2, high)
         return replace(added, p_value=p_value, share=share, is_checked=True)
-    gains = dict(zip(check.guesses.pool, check.guesses.deep.gains.tolist(), strict=True))
-    sources = _strongest(gains, SOURCE_SHARE) or _strongest(question.neighbours, STOOD_IN)
+    sources = _strongest(check.guesses.sources(), SOURCE_SHARE) or _strongest(
+        question.neighbours, STOOD_IN
+    )
     share = Estimate(value * check.lasting**2, 0.0, high)
     return Addition(p_value, share, sources, is_checked=True, is_derived=True)
 

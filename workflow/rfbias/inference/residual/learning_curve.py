@@ -69,10 +69,6 @@ class Guesses:
         return self.learners.trees(self.direction, self.pool, STUMPS)
 
     @cached_property
-    def deep(self) -> Boosted:
-        return self.learners.trees(self.direction, self.pool, DEEP)
-
-    @cached_property
     def additive(self) -> list[np.ndarray]:
         return [*self.by_ridge, self._stumps.guess]
 
@@ -81,7 +77,7 @@ class Guesses:
         """Trees that see the additive guesses can split a sum or a ratio at a threshold."""
         further = [*self._ridges[0], self._stumps.by_fold]
         on_guesses = self.learners.trees(self.direction, self.pool, ON_GUESSES, further)
-        return [self.deep.guess, on_guesses.guess]
+        return [self.learners.trees(self.direction, self.pool, DEEP).guess, on_guesses.guess]
 
     @cached_property
     def best(self) -> np.ndarray:
@@ -94,6 +90,13 @@ class Guesses:
     @cached_property
     def target_by_trees(self) -> np.ndarray:
         return self.learners.trees(self.target, self.pool, DEEP).guess
+
+    def sources(self) -> dict[int, float]:
+        """Each variable's permutation importance to the direction, on rows that were held out."""
+        parts = self.learners.trees(self.direction, self.pool, DEEP, with_parts=True).parts
+        centred = self.direction - self.direction.mean()
+        found = {self.pool[at]: float(part @ centred) for at, part in sorted(parts.items())}
+        return {variable: each for variable, each in found.items() if each > 0}
 
     def left(self) -> np.ndarray:
         """The direction and the target, each freed of both best guesses."""
