@@ -24,7 +24,8 @@ from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.rows import Rows
 from rfbias.inference.residual.terms import link_correction
 
-FEWEST_ROWS = 30
+REACH_UNIT = 30
+"""The reach is the logarithm of the rows, counted in units of so many."""
 UNLEARNT = 0.05
 """So much of the covariance that the trees removed is taken to be left, whatever the fall."""
 DISTRUST = 10
@@ -142,7 +143,7 @@ def reach(rows: int) -> float:
     An error that falls as rows ** -r has 1 / (2 ** r - 1) times its fall left. The reach grows
     without bound, so it comes to cover any rate, and is at least that of a linear model.
     """
-    return max(math.log(rows / FEWEST_ROWS), 1)
+    return max(math.log(rows / REACH_UNIT), 1)
 
 
 def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
