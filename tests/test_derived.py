@@ -33,6 +33,10 @@ def adding(design, seeds, only=()):
     return pd.DataFrame(found).mean()
 
 
+def search_of(table):
+    return Search(problems_of(table, np.arange(table.rows))[0][0], 1)
+
+
 def is_within(share, trials, level):
     return stats.binom.sf(round(share * trials) - 1, trials, level) > 0.005
 
@@ -193,7 +197,7 @@ def test_a_strong_predictor_of_a_class_makes_a_weak_one_easier_to_see():
     strong, weak = rng.integers(2, size=(2, 4000))
     y = rng.random(4000) < 0.05 + 0.82 * strong + 0.08 * weak
     table = designs.table({"strong": strong, "weak": weak}, y)
-    relation = Relations(Search(problems_of(table, np.arange(4000))[0][0], 1)).of(1, {})
+    relation = Relations(search_of(table)).of(1, {})
     means = np.array([y[strong == level].mean() for level in (0, 1)])
     expected = stats.pearsonr(weak, y - means[strong]).pvalue
     assert ndtri(relation.beside_others) == pytest.approx(ndtri(expected), rel=0.1)
@@ -202,12 +206,7 @@ def test_a_strong_predictor_of_a_class_makes_a_weak_one_easier_to_see():
 def test_a_product_is_checked_as_the_column_times_a_multiplier():
     rng = np.random.default_rng(0)
     dose, age, error = rng.normal(size=(3, 1000))
-    search = Search(
-        problems_of(designs.table({"dose": dose, "age": age}, dose * age + error), np.arange(1000))[
-            0
-        ][0],
-        1,
-    )
+    search = search_of(designs.table({"dose": dose, "age": age}, dose * age + error))
     model = search.replacing([0])
     direction = with_partners(search, model, [0], model.residuals())[0].direction()
     product = direction.values * direction.multiplier

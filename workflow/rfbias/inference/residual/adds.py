@@ -82,9 +82,8 @@ def checked(question: Question, learners: Learners) -> Addition:
     if not added.p_value <= LEVEL < p_value:
         share = Estimate(value, low * check.lasting**2, high)
         return replace(added, p_value=p_value, share=share, is_checked=True)
-    sources = _strongest(check.guesses.sources(), SOURCE_SHARE) or _strongest(
-        question.neighbours, STOOD_IN
-    )
+    importances = check.guesses.importances()
+    sources = _strongest(importances, SOURCE_SHARE) or _strongest(question.neighbours, STOOD_IN)
     share = Estimate(value * check.lasting**2, 0.0, high)
     return Addition(p_value, share, sources, is_checked=True, is_derived=True)
 

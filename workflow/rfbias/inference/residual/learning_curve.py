@@ -92,7 +92,7 @@ class Guesses:
     def target_by_trees(self) -> np.ndarray:
         return self.learners.trees(self.target, self.pool, DEEP).guess
 
-    def sources(self) -> dict[int, float]:
+    def importances(self) -> dict[int, float]:
         """Each variable's permutation importance to the direction, on rows that were held out."""
         parts = self.learners.trees(self.direction, self.pool, DEEP, with_parts=True).parts
         centred = self.direction - self.direction.mean()
