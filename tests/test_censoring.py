@@ -11,7 +11,7 @@ from scipy import stats
 
 import designs
 import rfbias
-from rfbias.audits.prediction import concordance
+from rfbias.audits.skill import concordance
 from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.families import Times
 from rfbias.inference.residual.projection import Projection

@@ -17,8 +17,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import rfbias
 from rfbias.audits.config import Arguments
-from rfbias.audits.prediction import area_under_curve
+from rfbias.audits.skill import area_under_curve
 from rfbias.presentation.fonts import families_for
+from rfbias.tables.target import Target
 from running import ROOT
 
 pytestmark = pytest.mark.usefixtures("folder")
@@ -159,7 +160,7 @@ def test_the_area_under_the_curve_is_scikit_learns():
     rng = np.random.default_rng(4)
     truth = rng.random(300) < 0.2
     guess = rng.integers(5, size=300) + truth
-    found = area_under_curve(truth[None], guess[None], np.arange(300), 2)
+    found = area_under_curve(Target.of(1.0 * truth, 2), guess[None], np.arange(300))
     draws = [roc_auc_score(truth[rows], guess[rows]) for rows in rng.integers(300, size=(300, 300))]
     assert found.value == pytest.approx(roc_auc_score(truth, guess))
     assert found.high - found.value == pytest.approx(1.96 * np.std(draws), rel=0.2)

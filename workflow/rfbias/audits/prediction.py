@@ -7,20 +7,17 @@ import numpy as np
 
 from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.skill import area_under_curve, concordance, error_removed
 from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
-from rfbias.inference.intervals import Estimate, mean_interval
+from rfbias.inference.intervals import Estimate
 from rfbias.measures.out_of_bag import out_of_bag_predictions
-from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense, mid_ranks
-from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.series import Series
-from rfbias.tables.target import Target
 
 SINGLE_COLUMN_SHARE = 0.3
 """Of the trees."""
 LEAK_CANDIDATES = 5
-MOST_COMPARED_ROWS = 4000
 
 
 def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
@@ -36,55 +33,9 @@ def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
         alone[variable] = predictor.skill(
             predictor.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))
         ).value
-    auc = area_under_curve(
-        predictor.truth > 0, predictor.comparable(predicted), predictor.units, target.classes
-    )
+    auc = area_under_curve(target, predictor.comparable(predicted), predictor.units)
     shared = skill.as_columns("skill") | auc.as_columns("auc")
     return {"alone": alone} | {name: np.full(count, value) for name, value in shared.items()}
-
-
-def area_under_curve(
-    truth: np.ndarray, predicted: np.ndarray, units: np.ndarray, classes: int
-) -> Estimate:
-    """With DeLong's interval. For more than two classes, the mean of each against the rest."""
-    if not classes:
-        return Estimate()
-    areas, sway = [], np.zeros(len(units))
-    for is_own, guess in zip(truth[: classes if classes > 2 else 1], predicted, strict=False):
-        codes = dense(guess)
-        ranks = mid_ranks(codes) * len(codes)
-        above, below = (
-            (ranks[rows] - mid_ranks(codes[rows]) * rows.sum()) / (~rows).sum()
-            for rows in (is_own, ~is_own)
-        )
-        areas.append(above.mean())
-        sway[is_own] += (above - above.mean()) / len(above)
-        sway[~is_own] -= (below - below.mean()) / len(below)
-    per_unit = np.bincount(units, sway / len(areas))
-    return Estimate(
-        *np.clip(mean_interval(np.mean(areas) + per_unit * len(per_unit)), 0, 1).tolist()
-    )
-
-
-def concordance(target: Target, risk: np.ndarray, units: np.ndarray) -> Estimate:
-    """Harrell's: of the pairs whose order is known, the share with the higher risk first."""
-    whole = Dataset(("risk",), ("numeric",), risk[None], target, units)
-    sample = stratified_sample(whole, MOST_COMPARED_ROWS, by_target_alone=True)
-    assert sample.target.times is not None and sample.groups is not None
-    (times, seen), risk, weights = sample.target.times, sample.values[0], sample.target.weights
-    events, weights = seen > 0, np.ones(sample.rows) if weights is None else weights
-    first = events[:, None] & ((times[:, None] < times) | ((times[:, None] == times) & ~events))
-    twice_right = first * ((risk[:, None] > risk).view(np.uint8) + (risk[:, None] >= risk))
-    pairs, right = (
-        np.bincount(sample.groups, weights * np.einsum("ij,j->i", m + m.T, weights))
-        for m in (first, twice_right)
-    )
-    if not pairs.any():
-        return Estimate()
-    share = right.sum() / pairs.sum() / 2
-    # Each pair counts for both of its rows, which doubles a unit's sway.
-    sway = (right - 2 * share * pairs)[pairs > 0] / pairs[pairs > 0].mean()
-    return Estimate(*np.clip(mean_interval(share + sway), 0, 1).tolist())
 
 
 class _Predictor:
@@ -123,13 +74,4 @@ class _Predictor:
         return ranks
 
     def skill(self, predicted: np.ndarray) -> Estimate:
-        """The interval is taken on the logarithm of the error left, so it ends below 100%."""
-        left, whole = (
-            np.bincount(self.units, ((self.truth - guess) ** 2).sum(axis=0))
-            for guess in (predicted, self.mean_of_others)
-        )
-        if not left.any():
-            return Estimate(1.0, 1.0, 1.0)
-        log_share = np.log(left.sum() / whole.sum()) + left / left.mean() - whole / whole.mean()
-        value, high, low = (-np.expm1(mean_interval(log_share))).tolist()
-        return Estimate(value, low, high)
+        return error_removed(self.dataset.target, predicted, self.mean_of_others, self.units)

@@ -9,8 +9,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 lazy from matplotlib.figure import Figure
 
-from rfbias.audits.checks import dependence_check, things_to_check
+from rfbias.audits.checks import things_to_check
 from rfbias.audits.checks.check import Check
+from rfbias.audits.checks.dependent_rows import dependence_check
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.effects import Effects
 from rfbias.audits.found import Found

@@ -1,6 +1,7 @@
 """The in-memory data set that simulations and users' tables both become."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -42,8 +43,10 @@ class Dataset:
     adjusted: tuple[str, ...] = ()
     """The variables that every question holds fixed."""
     dates: tuple[str, ...] = ()
-    stretches: NDArray[np.int64] | None = None
-    """In a sample of a series, codes of the unbroken runs of rows."""
+    places: NDArray[np.float64] | None = None
+    """Axes by rows, in which distance is Euclidean: two for a map, three for the globe."""
+    prefixes: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)
+    """By the name of a column of row labels, codes of what they start with: rat12 in rat12-1."""
 
     def take(self, rows: np.ndarray) -> Dataset:
         return replace(
@@ -52,17 +55,9 @@ class Dataset:
             target=self.target.take(rows),
             groups=None if self.groups is None else dense(self.groups[rows]),
             time=None if self.time is None else self.time[rows],
+            places=None if self.places is None else self.places[:, rows],
+            prefixes={name: dense(codes[rows]) for name, codes in self.prefixes.items()},
         )
-
-    def reordered(self, order: np.ndarray) -> Dataset:
-        """The same data. Rows of one time keep their sequence."""
-        time = (
-            None
-            if self.time is None
-            else np.argsort(np.argsort(self.time, kind="stable")).astype(float)
-        )
-        stretches = None if self.stretches is None else self.stretches[order]
-        return replace(replace(self, time=time).take(order), stretches=stretches)
 
     @property
     def rows(self) -> int:

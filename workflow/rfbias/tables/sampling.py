@@ -11,10 +11,8 @@ import numpy as np
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
-from rfbias.tables.series import Series
 from rfbias.tables.target import Target
 
-SHORTEST_STRETCH, LONGEST_STRETCH = 10, 100
 _RESERVED_SHARE = 0.5
 """Of the sample. Every stratum may claim an equal part of it, however rare it is."""
 _CERTAIN_SHARE = 0.1
@@ -35,26 +33,21 @@ def stratified_sample(dataset: Dataset, most: int, by_target_alone: bool = False
 
 def draw(dataset: Dataset, most: int, by_target_alone: bool = False) -> tuple[np.ndarray, Dataset]:
     """The rows' positions, and the sample. A test that ignores weights needs `by_target_alone`."""
-    place = np.arange(dataset.rows)
     if dataset.rows <= most:
-        return place, dataset
+        return np.arange(dataset.rows), dataset
     strata, lottery = _strata(dataset.target, most), _lottery(dataset.rows)
-    stretches, is_certain = None, np.zeros(dataset.rows, bool)
-    if dataset.time is not None:
-        series = Series.of(dataset.time, dataset.groups)
-        stretches, strata = _stretches(series, strata, most)
-        place, lottery = np.argsort(series.order), lottery[stretches]
-    elif not by_target_alone:
+    is_certain = np.zeros(dataset.rows, bool)
+    if not by_target_alone:
         is_certain = _have_rare_values(dataset, most)
 
     strata = dense(np.where(is_certain, np.inf, strata))
     sizes, certain = np.bincount(strata), int(is_certain.sum())
     wanted, is_proportional = _allocation(sizes[:-1] if certain else sizes, most - certain)
     wanted = np.append(wanted, certain)[: len(sizes)]
-    within_stratum = np.argsort(np.lexsort((place, lottery, strata)))
+    within_stratum = np.argsort(np.lexsort((lottery, strata)))
     within_stratum -= (sizes.cumsum() - sizes)[strata]
     rows = np.flatnonzero(within_stratum < wanted[strata])
-    sample = replace(dataset.take(rows), stretches=None if stretches is None else stretches[rows])
+    sample = dataset.take(rows)
     if is_proportional and not certain:
         return rows, sample
     weights = (sizes / wanted)[strata[rows]] * len(rows) / dataset.rows
@@ -76,22 +69,6 @@ def _strata(target: Target, most: int) -> np.ndarray:
     squares = (target.values - np.median(target.values)) ** 2
     is_far = squares > np.quantile(squares, 1 - _RESERVED_SHARE / 2 * most / len(squares))
     return dense(is_far & (squares[is_far].sum() > squares.sum() / 2))
-
-
-def _stretches(series: Series, strata: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """For each row, its stretch, and the stratum of that stretch's rarest row.
-
-    A series is drawn in stretches, as each row is judged given the ones before it. They are
-    shortened to make room for the rows of a rare stratum.
-    """
-    sizes = np.bincount(strata)
-    length = _RESERVED_SHARE * most / len(sizes) / sizes.min()
-    is_rare = sizes.min() / len(strata) < _RESERVED_SHARE / len(sizes)
-    shortened = int(np.clip(length, SHORTEST_STRETCH, LONGEST_STRETCH))
-    stretches = series.blocks(shortened if is_rare else LONGEST_STRETCH)
-    rarest = np.zeros(stretches.max() + 1, np.intp)
-    np.maximum.at(rarest, stretches, np.argsort(np.argsort(-sizes, kind="stable"))[strata])
-    return stretches, rarest[stretches]
 
 
 def _have_rare_values(dataset: Dataset, most: int) -> np.ndarray:

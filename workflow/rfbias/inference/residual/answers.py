@@ -60,7 +60,7 @@ def ask(
     """
     # Folds and ties must not depend on the order of the rows, the columns or the levels.
     in_file = rows_by_content(dataset)
-    ordered = canonical(dataset.reordered(in_file))
+    ordered = canonical(dataset.take(in_file))
     number = {name: variable for variable, name in enumerate(dataset.names)}
     numbers = [number[name] for name in ordered.names]
     teams = [tuple(sorted(each.tolist())) for each in _renumbered(sets, numbers) if len(each) > 1]

@@ -64,12 +64,11 @@ def problems_of(dataset: Dataset, in_file: np.ndarray) -> list[tuple[Problem, li
     wanted = [variable for variable in range(len(terms)) if variable not in given]
     ways = [(rows, wanted)]
     if groups is None and time is not None:
-        series = Series.of(time, dataset.stretches)
+        series = Series.of(time)
         ways = [(replace(rows, clusters=series.blocks(), series=series), wanted)]
     elif groups is not None and are_few(groups):
         # So few groups are little evidence, so what varies within them is judged there.
-        runs = groups if dataset.stretches is None else dataset.stretches
-        series = Series.of(in_file if time is None else time, runs)
+        series = Series.of(in_file if time is None else time, groups)
         within = replace(rows, clusters=series.blocks(), within=groups)
         means = within.projection()
         varies = {v for v in wanted if _share_left(terms[v].tested, means) > VARIES_WITHIN}
