@@ -34,7 +34,7 @@ def audited(dataset: Dataset) -> pd.DataFrame:
     """Each column's p-values, as a default audit gives them."""
     inquiry, options = Inquiry.of(dataset, 0), AnalysisOptions()
     found = run_stages(inquiry, options, ["sets", "questions"])
-    return p_values_of(pd.DataFrame(found, inquiry.as_given.names).assign(set=""), options, "")
+    return p_values_of(pd.DataFrame(found, inquiry.dataset.names).assign(set=""), options, "")
 
 
 def hits(design: Design, seeds: int, tester: Tester = audited) -> pd.DataFrame:

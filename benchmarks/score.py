@@ -25,7 +25,7 @@ def ranking(given: dict[str, Any], seeds: int) -> str:
         simulation = simulate(given, seed)
         inquiry = Inquiry.of(simulation.dataset, seed)
         score = run_stages(inquiry, AnalysisOptions(), ["sets", "scores"])["score"]
-        names = inquiry.as_given.names
+        names = inquiry.dataset.names
         truly = np.isin(names, np.array(simulation.dataset.names)[simulation.relevant])
         results.append([(score[truly, None] > score[~truly]).mean(), truly[score.argmax()]])
     (auc, first), errors = np.mean(results, axis=0), np.std(results, axis=0) / seeds**0.5

@@ -19,7 +19,7 @@ def scores_of(design, seed):
     options = AnalysisOptions(seed=seed, trees=200)
     inquiry = Inquiry.of(simulation.dataset, seed)
     found = run_stages(inquiry, options, ["sets", "scores"])
-    in_order = pd.Series(found["score"], inquiry.as_given.names)[list(simulation.dataset.names)]
+    in_order = pd.Series(found["score"], inquiry.dataset.names)[list(simulation.dataset.names)]
     return in_order.to_numpy(), simulation.relevant
 
 

@@ -132,7 +132,7 @@ def test_noise_raises_no_more_false_alarms_than_the_level(settings, test, stage)
         inquiry = Inquiry.of(custom(seed, **{"rows": 160} | settings), seed)
         stages = run_stages(inquiry, AnalysisOptions(test=test, refits=39), ["sets", stage])
         p = stages["related_p"] if test == "audit" else stages["p_of_leader"][stages["leader"]]
-        found += p[np.char.startswith(inquiry.as_given.names, "noise")].tolist()
+        found += p[np.char.startswith(inquiry.dataset.names, "noise")].tolist()
     assert min(found) > 0
     for level in (0.05, 0.25):
         assert np.less_equal(found, level).sum() <= stats.binom.isf(0.002, len(found), level)

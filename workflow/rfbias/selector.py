@@ -62,7 +62,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 " Selector takes such arguments in audit_params." if message != str(error) else ""
             )
             raise InputError(message + where) from None
-        variables = variables_table(table, inquiry.as_given.names, found, options, "")
+        variables = variables_table(table, inquiry.dataset.names, found, options, "")
         variables = variables[: self.n_features_in_]
         kept = is_adding(variables) if self.question == "adds" else variables["verdict"] == MATTERS
         self.p_values_, self.support_ = variables[_P_VALUES], kept.to_numpy()

@@ -22,10 +22,10 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
 
     def gini_of(codes: np.ndarray, trees: int, threads: int) -> np.ndarray:
         columns, settings = inquiry.columns._replace(codes=codes), ForestSettings(trees=trees)
-        return impurity.gini(inquiry.as_given, columns, settings, inquiry.seed, threads)
+        return impurity.gini(inquiry.dataset, columns, settings, inquiry.seed, threads)
 
     forests = min(SHUFFLED_FORESTS, inquiry.variables)
-    few = math.ceil(trees / SHUFFLED_FORESTS * min(_STEADY_ROWS / inquiry.as_given.rows, 1))
+    few = math.ceil(trees / SHUFFLED_FORESTS * min(_STEADY_ROWS / inquiry.dataset.rows, 1))
     # A forest of few trees has too few batches to keep the threads busy.
     at_once = min(inquiry.threads, forests)
 
@@ -43,7 +43,7 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
 
 def scores(inquiry: Inquiry, found: Found, trees: int) -> Found:
     evidence = weigh_evidence(
-        inquiry.dataset, inquiry.columns, trees, inquiry.seed, inquiry.threads
+        inquiry.grouped, inquiry.columns, trees, inquiry.seed, inquiry.threads
     )
     joint = np.full(inquiry.variables, np.nan)
     for members in members_by_leader(found["leader"]).values():

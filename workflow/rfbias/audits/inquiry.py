@@ -1,22 +1,19 @@
-"""The data under audit in its canonical order, and how its rows belong together."""
+"""The data under audit in its canonical order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-
-from threadpoolctl import threadpool_limits
+from dataclasses import dataclass
+from functools import cached_property
 
 from rfbias.forest.columns import Columns, make_columns
-from rfbias.inference.dependence.finding import Dependence, find_dependence
 from rfbias.inference.sizes import most_tested_rows
+from rfbias.tables.blocks import in_groups
 from rfbias.tables.canonical import canonical
 from rfbias.tables.dataset import Dataset
-from rfbias.tables.series import FEW_GROUPS, Series, are_few
 
 
 @dataclass(frozen=True)
 class Inquiry:
-    as_given: Dataset
-    dependence: Dependence | None
+    dataset: Dataset
     columns: Columns
     seed: int
     threads: int
@@ -28,35 +25,17 @@ class Inquiry:
     @classmethod
     def of(cls, dataset: Dataset, seed: int, threads: int = 1) -> Inquiry:
         data = canonical(dataset)
-        columns = make_columns(data, "factor")
-        with threadpool_limits(1):
-            dependence = find_dependence(data)
-        return cls(data, dependence, columns, seed, threads, range(len(data.names)))
+        return cls(data, make_columns(data, "factor"), seed, threads, range(len(data.names)))
 
     @property
     def variables(self) -> int:
-        return len(self.as_given.names)
-
-    @property
-    def allowed(self) -> Dataset:
-        """With any dependence that was found."""
-        return self.dependence.allowed if self.dependence else self.as_given
+        return len(self.dataset.names)
 
     @property
     def tested_rows(self) -> int:
-        """Copies are not tested, nor more rows than a sample holds."""
-        rows = (self.dependence.tested if self.dependence else self.as_given).rows
-        return min(rows, most_tested_rows(self.variables))
+        return min(self.dataset.rows, most_tested_rows(self.variables))
 
-    @property
-    def dataset(self) -> Dataset:
-        """The same for forests, which know only groups."""
-        return in_groups(self.allowed)
-
-
-def in_groups(dataset: Dataset) -> Dataset:
-    """A single series, or a few, as long stretches that can be left out or swapped whole."""
-    if dataset.time is None or (dataset.groups is not None and not are_few(dataset.groups)):
-        return dataset
-    blocks = Series.of(dataset.time, dataset.groups).blocks(dataset.rows // FEW_GROUPS)
-    return replace(dataset, groups=blocks)
+    @cached_property
+    def grouped(self) -> Dataset:
+        """For forests. The file's order is too weak a sign to change their samples."""
+        return in_groups(self.dataset.without_file_order)

@@ -24,14 +24,14 @@ _BLOCK = 256
 
 def find_sets(inquiry: Inquiry, found: Found, together: dict[str, list[str]]) -> Found:
     """`leader` is the first variable of each variable's set, or itself if it stands alone."""
-    position = {name: index for index, name in enumerate(inquiry.as_given.names)}
+    position = {name: index for index, name in enumerate(inquiry.dataset.names)}
     leader = np.arange(inquiry.variables)
     free = np.ones(inquiry.variables, bool)
     for names in together.values():
         members = [position[name] for name in names]
         leader[members], free[members] = min(members), False
 
-    free[[position[name] for name in inquiry.as_given.adjusted]] = False
+    free[[position[name] for name in inquiry.dataset.adjusted]] = False
     linked = _links(inquiry)
     for first in range(inquiry.variables):
         if not (free[first] and linked[first].any()):
@@ -53,9 +53,9 @@ def _links(inquiry: Inquiry) -> np.ndarray:
     """Packed bits: which later variables each variable overlaps."""
     count = inquiry.variables
     rows = int(np.clip(_ROWS_TIMES_PAIRS / count**2, FEWEST_ROWS, MOST_ROWS))
-    dataset = simple_sample(inquiry.dataset, rows)
-    columns = inquiry.columns if rows >= inquiry.as_given.rows else make_columns(dataset, "factor")
-    sample = replace(inquiry, as_given=dataset, columns=columns)
+    dataset = simple_sample(inquiry.grouped, rows)
+    columns = inquiry.columns if rows >= inquiry.dataset.rows else make_columns(dataset, "factor")
+    sample = replace(inquiry, dataset=dataset, columns=columns)
     categorical = np.array(dataset.kinds) == "categorical"
     missing = np.isnan(dataset.values)
     ranks = np.array([_unit_ranks(*pair) for pair in zip(columns.codes, missing, strict=True)])
@@ -81,7 +81,7 @@ def _links(inquiry: Inquiry) -> np.ndarray:
 
 def _holds_for_most_rows(inquiry: Inquiry, *pair: int) -> bool:
     """Chi-square is impressed by one rare level in common, such as "unknown"; this is not."""
-    if all(inquiry.as_given.kinds[variable] != "categorical" for variable in pair):
+    if all(inquiry.dataset.kinds[variable] != "categorical" for variable in pair):
         return True
     first, second = (_levels_or_bins(inquiry, variable).astype(np.int64) for variable in pair)
     return min(_explained(first, second), _explained(second, first)) >= SHARED_VARIANCE
@@ -97,7 +97,7 @@ def _explained(by: np.ndarray, of: np.ndarray) -> float:
 
 def _levels_or_bins(inquiry: Inquiry, variable: int) -> np.ndarray:
     codes, column = inquiry.columns.codes[variable], inquiry.columns.info[variable]
-    if inquiry.as_given.kinds[variable] == "categorical":
+    if inquiry.dataset.kinds[variable] == "categorical":
         return codes
     return binned(codes, column["has_missing"], BINS)
 

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy.optimize import isotonic_regression
 
 from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
@@ -12,49 +13,75 @@ from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate
 from rfbias.measures.out_of_bag import out_of_bag_predictions
-from rfbias.tables.ranks import dense, mid_ranks
-from rfbias.tables.series import Series
+from rfbias.streams import stream
+from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.ranks import dense
 
 SINGLE_COLUMN_SHARE = 0.3
 """Of the trees."""
 LEAK_CANDIDATES = 5
+CALIBRATION_FOLDS = 5
+ROWS = "rows"
+
+
+def held_out(dataset: Dataset) -> dict[str, np.ndarray | None]:
+    """What may be new to a forest, each with its codes for the rows. The first is for `skill`."""
+    sure = dataset.without_file_order
+    if (codes := blocks(sure, FOREST_BLOCKS)) is None:
+        by_order = blocks(dataset, FOREST_BLOCKS)
+        return {ROWS: None} if by_order is None else {ROWS: None, "stretches of the file": by_order}
+    if sure.groups is not None and (codes is sure.groups or not are_few(sure.groups)):
+        return {"subjects": codes, ROWS: None}
+    return {"periods" if sure.places is None else "places": codes, ROWS: None}
 
 
 def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     """The `skill` of the forest, and for the best columns the error that each removes `alone`."""
-    count, predictor = inquiry.variables, _Predictor(inquiry)
-    predicted = predictor.predict(np.arange(count), trees)
-    if (target := inquiry.as_given.target).times is None:
-        skill = predictor.skill(predicted)
-    else:
-        skill = concordance(target, predictor.comparable(predicted)[0], predictor.units)
-    alone = np.full(count, np.nan)
+    count, ways = inquiry.variables, held_out(inquiry.dataset).values()
+    predictors = [_Predictor(inquiry, groups) for groups in ways]
+    skills = [each.skills(trees) for each in predictors] + [(Estimate(), Estimate())]
+    shared: dict[str, float] = {}
+    for prefix, (skill, auc) in zip(("", "other_"), skills, strict=False):
+        shared |= skill.as_columns(f"{prefix}skill") | auc.as_columns(f"{prefix}auc")
+    alone, first = np.full(count, np.nan), predictors[0]
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
-        alone[variable] = predictor.skill(
-            predictor.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))
-        ).value
-    auc = area_under_curve(target, predictor.comparable(predicted), predictor.units)
-    shared = skill.as_columns("skill") | auc.as_columns("auc")
+        predicted = first.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))
+        alone[variable] = first.error_removed(predicted).value
     return {"alone": alone} | {name: np.full(count, value) for name, value in shared.items()}
 
 
 class _Predictor:
-    """Errors are squared: the Brier score for classes."""
+    """Trees draw half the `groups`, and each group is predicted by those that did not draw it."""
 
-    def __init__(self, inquiry: Inquiry) -> None:
-        self.inquiry, self.dataset = inquiry, inquiry.dataset
-        rows, groups = self.dataset.rows, self.dataset.groups
+    def __init__(self, inquiry: Inquiry, groups: np.ndarray | None) -> None:
+        self.inquiry, self.dataset = inquiry, replace(inquiry.dataset, groups=groups)
+        rows = self.dataset.rows
         self.units = np.arange(rows) if groups is None else groups
         self.truth = np.array(list(self.dataset.target.outputs()))
-        folds = self.units
-        self.halves: np.ndarray | None = None
-        if (time := self.dataset.time) is not None and inquiry.allowed.groups is None:
-            # Between two stretches that it has seen, a forest could fill in any slow series.
-            folds = self.halves = 2 * Series.of(time).blocks(1) // rows
-            self.dataset = replace(self.dataset, groups=folds)
-        # Outputs are centred, so the other folds' total is minus a fold's own.
-        own = np.array([np.bincount(folds, output) for output in self.truth])
-        self.mean_of_others = (-own / (rows - np.bincount(folds)))[:, folds]
+        # Outputs are centred, so the other units' total is minus a unit's own.
+        own = np.array([np.bincount(self.units, output) for output in self.truth])
+        self.mean_of_others = (-own / (rows - np.bincount(self.units)))[:, self.units]
+
+    def skills(self, trees: int) -> tuple[Estimate, Estimate]:
+        """The skill, and the area under the curve."""
+        target, predicted = (
+            self.dataset.target,
+            self.predict(np.arange(self.inquiry.variables), trees),
+        )
+        # Rows that are new one by one still depend on each other, which widens an interval.
+        units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
+        # Leaving a unit out moves the others' mean away from it, which would reverse the ranks.
+        ranked = predicted - self.mean_of_others
+        if target.times is not None:
+            return concordance(target, ranked[0], units), Estimate()
+        fold = stream(0, "calibration").permutation(self.units.max() + 1)[self.units]
+        fold %= CALIBRATION_FOLDS
+        better = np.array(
+            [calibrated(*each, fold) for each in zip(predicted, self.truth, strict=True)]
+        )
+        skill = error_removed(target, better, self.mean_of_others, units)
+        return skill, area_under_curve(target, ranked, units)
 
     def predict(self, variables: np.ndarray, trees: int) -> np.ndarray:
         inquiry, leaf = self.inquiry, math.ceil(self.dataset.rows**0.5 / 4)
@@ -64,14 +91,19 @@ class _Predictor:
         sums, votes = forest.total(columns, out_of_bag_predictions, inquiry.threads)
         return np.where(votes > 0, sums / np.maximum(votes, 1), self.mean_of_others)
 
-    def comparable(self, predicted: np.ndarray) -> np.ndarray:
-        """Each half of a series is predicted at the other's level, so it is ranked on its own."""
-        if self.halves is None:
-            return predicted
-        ranks = np.empty_like(predicted)
-        for rows in (self.halves == half for half in np.unique(self.halves)):
-            ranks[:, rows] = [mid_ranks(dense(each)) for each in predicted[:, rows]]
-        return ranks
-
-    def skill(self, predicted: np.ndarray) -> Estimate:
+    def error_removed(self, predicted: np.ndarray) -> Estimate:
         return error_removed(self.dataset.target, predicted, self.mean_of_others, self.units)
+
+
+def calibrated(guess: np.ndarray, truth: np.ndarray, fold: np.ndarray) -> np.ndarray:
+    """A forest's averages are too timid. Of the guess as it is, rescaled, and by isotonic
+    regression (Zadrozny and Elkan 2002), the one with the least error on the folds held out."""
+    ways = np.array([guess] * 3)
+    for held in (fold == each for each in np.unique(fold)):
+        x, y = guess[~held], truth[~held]
+        slope = max(np.cov(x, y)[0, 1] / x.var(ddof=1), 0) if np.ptp(x) else 0
+        ways[1, held] = y.mean() + slope * (guess[held] - x.mean())
+        sizes = np.bincount(codes := dense(x))
+        steps = isotonic_regression(np.bincount(codes, y) / sizes, weights=sizes).x
+        ways[2, held] = np.interp(guess[held], np.unique(x), steps)
+    return ways[((ways - truth) ** 2).sum(axis=1).argmin()]

@@ -11,11 +11,12 @@ lazy from matplotlib.figure import Figure
 
 from rfbias.audits.checks import things_to_check
 from rfbias.audits.checks.check import Check
-from rfbias.audits.checks.dependent_rows import dependence_check
+from rfbias.audits.checks.dependent_rows import dependence_check, doubt
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.effects import Effects
 from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.prediction import held_out
 from rfbias.audits.testing import NOBODY
 from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
 from rfbias.forest.forest import in_order
@@ -54,6 +55,8 @@ class Audit:
     """The kind of importance that the user's model gave, if there is one."""
     spelt: Callable[[str], str]
     """From the command's options to what this user would type."""
+    skills_for: dict[str, tuple[Estimate, Estimate]]
+    """The skill and the AUC, by what is new to the forest. `skill` and `auc` are the first."""
 
     # The report's modules are named, not imported: they import this one, and load matplotlib.
 
@@ -69,11 +72,20 @@ class Audit:
 
     @property
     def skills(self) -> dict[str, Estimate]:
-        """Out of bag, under their usual names, each with a 95% interval."""
-        target = self.table.dataset.target
+        """Out of bag, under their usual names, each with a 95% interval.
+
+        Where rows depend on each other, names such as "AUC for new subjects" follow.
+        """
+        found = self.skills_on(next(iter(self.skills_for)))
+        for new in self.skills_for if len(self.skills_for) > 1 else ():
+            found |= {f"{name} for new {new}": each for name, each in self.skills_on(new).items()}
+        return found
+
+    def skills_on(self, new: str) -> dict[str, Estimate]:
+        (skill, auc), target = self.skills_for[new], self.table.dataset.target
         if target.has_classes:
-            return {"Brier skill": self.skill, "AUC": self.auc}
-        return {"concordance" if target.kind == "times" else "R\N{SUPERSCRIPT TWO}": self.skill}
+            return {"Brier skill": skill, "AUC": auc}
+        return {"concordance" if target.kind == "times" else "R\N{SUPERSCRIPT TWO}": skill}
 
     @property
     def methods(self) -> str:
@@ -128,15 +140,15 @@ def conclude(
         message = in_python(check.message) if is_from_python else check.message
         return replace(check, message=message, spelt=spelt)
 
-    names, shared = inquiry.as_given.names, {name: values[0] for name, values in found.items()}
-    dependence = worded(dependence_check(inquiry.dependence)) if inquiry.dependence else None
-    doubt = f"Confirmed only if the rows are independent. {dependence.advice}" if dependence else ""
-    variables = variables_table(table, names, found, options, doubt, importances)
+    names, shared = inquiry.dataset.names, {name: values[0] for name, values in found.items()}
+    dependence = worded(check) if (check := dependence_check(table.dataset)) else None
+    note = doubt(table.dataset, dependence)
+    variables = variables_table(table, names, found, options, note, importances)
     checks = list(map(worded, things_to_check(table, variables, pd.Series(found["alone"], names))))
     model = pd.DataFrame(found, names).reindex(columns=["in_model", "partner", "score"])
     enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
     partners = {name: names[int(at)] for name, at in model["partner"].items() if at > NOBODY}
-    effects = Effects(table, inquiry.dataset.groups, enough)
+    effects = Effects(table, inquiry.grouped.groups, enough)
     mattering = variables.index[variables["verdict"] == MATTERS].tolist()
     adding = set(variables.index[variables["adds_verdict"] == ADDS])
 
@@ -147,9 +159,15 @@ def conclude(
         directions = list(in_order(direction, mattering, inquiry.threads))
     variables["direction"] = ""
     variables.loc[mattering, "direction"] = directions
-    skill, auc = (Estimate(*map(float, Estimate.from_columns(shared, n))) for n in ("skill", "auc"))
+    skill, auc, *other = (
+        Estimate(*map(float, Estimate.from_columns(shared, n)))
+        for n in ("skill", "auc", "other_skill", "other_auc")
+    )
+    skills_for = dict(
+        zip(held_out(table.dataset), [(skill, auc), (other[0], other[1])], strict=False)
+    )
     checks, noise = [dependence, *checks] if dependence else checks, float(shared["noise_score"])
     return Audit(
         variables, skill, checks, noise, table, options, dependence, enough, partners, auc, effects,
-        reading, inquiry.tested_rows, measure, spelt,
+        reading, inquiry.tested_rows, measure, spelt, skills_for,
     )  # fmt: skip

@@ -21,7 +21,7 @@ _BAR = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far, {remaining} t
 
 def run_stages(inquiry: Inquiry, options: AnalysisOptions, names: Iterable[str] = ()) -> Found:
     """What these stages find; by default, all that the options call for."""
-    found, shape = Found(), inquiry.as_given.shape
+    found, shape = Found(), inquiry.dataset.shape
     seconds = {
         STAGES[n]: STAGES[n].seconds(options, shape) for n in names or wanted_stages(options)
     }

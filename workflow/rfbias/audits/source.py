@@ -34,13 +34,14 @@ class TableSource:
         # Imported late: a plan that finds its cache needs no pandas.
         import pyarrow as pa
 
+        from rfbias.audits.structure import with_structure
         from rfbias.tables.reading import read_table
 
         table = read_table(self.file, self.options)
         pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow has freed
         if self._checksum() != self.checksum:
             raise InputError(f"{self.file.name} changed during the audit. Run it again.")
-        return table
+        return with_structure(table)
 
     def owner(self, folder: Path, target: str) -> Owner:
         way = str(self.file.resolve())

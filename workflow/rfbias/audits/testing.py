@@ -1,12 +1,16 @@
-"""The audit's tests. Where rows seem dependent, each is run with and without allowing for it."""
+"""The audit's tests. Where a verdict may hang on how the rows are taken, both ways are tried."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
 from rfbias.audits.found import Found, members_by_leader
-from rfbias.audits.inquiry import Inquiry, in_groups
+from rfbias.audits.inquiry import Inquiry
+from rfbias.tables.blocks import in_groups
+from rfbias.inference.dependence.finding import ranks_of
+from rfbias.inference.dependence.order import inflation
 from rfbias.forest.columns import make_columns
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import MOST_STAND_INS
@@ -20,25 +24,35 @@ from rfbias.tables.sampling import stratified_sample
 IF_INDEPENDENT = "_if_independent"
 STAND_INS = [f"stand_in_{place}" for place in range(MOST_STAND_INS)]
 NOBODY = -1
-_SHARE_OF_DEFLATED = 0.02
+FEWEST_EFFECTIVE_ROWS = 10
+"""With fewer, a column's lack of evidence says nothing."""
+MOST_DEFLATED = 4
+"""Bartlett's formula is trusted up to this factor. Past it, memory is long and it errs low."""
 
 
 def questions(inquiry: Inquiry, found: Found) -> Found:
-    sets, runs = list(members_by_leader(found["leader"]).values()), 1 + bool(inquiry.dependence)
+    data, sets = inquiry.dataset, list(members_by_leader(found["leader"]).values())
+    runs = 1 if data.without_file_order is data else 2
 
-    def test(dataset: Dataset) -> Found:
-        answers = ask(dataset, sets, inquiry.threads, lambda share: inquiry.tick(share / runs))
+    def test(dataset: Dataset, only: Collection[str] = ()) -> Found:
+        sample = stratified_sample(dataset, most_tested_rows(inquiry.variables))
+        answers = ask(sample, sets, inquiry.threads, lambda x: inquiry.tick(x / runs), only)
         return _as_arrays(answers, inquiry.variables)
 
-    return _both_ways(inquiry, test)
+    found = _with_file_order(data, test)
+    if (is_blind := found["effective_rows"] < FEWEST_EFFECTIVE_ROWS).any():
+        independent = replace(data, groups=None, time=None, places=None)
+        plain = test(independent, {*np.compress(is_blind, data.names).tolist()})
+        for name in ("related_p", "adds_p"):
+            found[name + IF_INDEPENDENT][is_blind] = plain[name][is_blind]
+    return found
 
 
 def _as_arrays(answers: dict[int, Answer], variables: int) -> Found:
     """For storage. Numbers that are lacking are NaN, and variables NOBODY."""
     shares = [*Estimate().as_columns("adds"), *Estimate().as_columns("joint_adds")]
-    found = {
-        name: np.full(variables, np.nan) for name in ("related_p", "adds_p", "joint_p", *shares)
-    }
+    numbers = ("related_p", "adds_p", "joint_p", "effective_rows", *shares)
+    found = {name: np.full(variables, np.nan) for name in numbers}
     found |= {
         name: np.full(variables, NOBODY) for name in ("partner", "strongest_mate", *STAND_INS)
     }
@@ -46,6 +60,7 @@ def _as_arrays(answers: dict[int, Answer], variables: int) -> Found:
     for variable, answer in answers.items():
         own, joint, team = answer.addition, answer.joint, answer.team
         row = {"related_p": answer.related_p, "adds_p": own.p_value, "in_model": answer.is_in_model}
+        row["effective_rows"] = answer.effective_rows
         row |= own.share.as_columns("adds") | dict(zip(STAND_INS, own.stand_ins, strict=False))
         row |= {} if own.partner is None else {"partner": own.partner}
         if joint is not None:
@@ -64,7 +79,10 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
     sets = members_by_leader(found["leader"])
     chosen = [first for first in sets if first in inquiry.span]
 
-    def permuted(dataset: Dataset) -> Found:
+    def permuted(whole: Dataset) -> Found:
+        dataset = stratified_sample(
+            whole, most_tested_rows(inquiry.variables), by_target_alone=True
+        )
         p_values, columns = np.full(inquiry.variables, np.nan), make_columns(dataset, "factor")
         trial = Trial(
             in_groups(dataset), columns, trees, most_refits, inquiry.seed, inquiry.threads
@@ -73,20 +91,24 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
             p_values[chosen] = load(test).p_values(trial, [sets[first] for first in chosen])
         return {"p_of_leader": p_values}
 
-    found = _both_ways(inquiry, permuted, ignores_weights=True)
+    found = _with_file_order(inquiry.dataset, permuted)
     return {name: values[inquiry.span] for name, values in found.items()}
 
 
-def _both_ways(
-    inquiry: Inquiry, test: Callable[[Dataset], Found], ignores_weights: bool = False
-) -> Found:
-    most = most_tested_rows(inquiry.variables)
-    found = plain = test(stratified_sample(inquiry.as_given, most, ignores_weights))
-    if dependence := inquiry.dependence:
-        allowed = test(stratified_sample(dependence.tested, most, ignores_weights))
-        found = {name: np.where(dependence.affected, allowed[name], plain[name]) for name in plain}
-        if "related_p" in plain:
-            # A series has few stretches to count, too few to show even overwhelming evidence.
-            deflated = chdtrc(1, chdtri(1, plain["related_p"]) / dependence.inflation)
-            found["related_p"] = np.minimum(found["related_p"], deflated / _SHARE_OF_DEFLATED)
-    return found | {name + IF_INDEPENDENT: plain[name] for name in plain if "_p" in f"_{name}"}
+def _with_file_order(dataset: Dataset, test: Callable[[Dataset], Found]) -> Found:
+    """A file may be sorted by an outcome, and allowing for that would hold the outcome fixed.
+
+    So a column is judged without the order too, as far as its own memory allows.
+    """
+    found = plain = test(dataset.without_file_order)
+    if dataset.without_file_order is not dataset:
+        factor, in_series = inflation(dataset, ranks_of(dataset)), test(dataset)
+        p_names = [name for name in plain if name.endswith("_p") or name == "p_of_leader"]
+        deflated = plain | {name: chdtrc(1, chdtri(1, plain[name]) / factor) for name in p_names}
+        found = {
+            name: np.where(factor > MOST_DEFLATED, in_series[name], deflated[name])
+            for name in plain
+        }
+    return found | {
+        name + IF_INDEPENDENT: plain[name].copy() for name in plain if "_p" in f"_{name}"
+    }

@@ -26,18 +26,16 @@ def canonical(dataset: Dataset) -> Dataset:
     order = sorted(
         range(len(values)), key=lambda i: (contents[i], dataset.kinds[i], dataset.names[i])
     )
-    groups, target, dates = dataset.groups, dataset.target, set(dataset.dates)
+    groups, target = dataset.groups, dataset.target
     if target.kind == "classes":
         target = replace(target, values=_by_first_appearance(target.values, shuffled))
-    return replace(
-        dataset,
-        names=tuple(dataset.names[index] for index in order),
-        kinds=tuple(dataset.kinds[index] for index in order),
-        values=values[order],
-        target=target,
-        groups=None if groups is None else _by_first_appearance(groups, shuffled).astype(np.int64),
-        dates=tuple(dataset.names[index] for index in order if dataset.names[index] in dates),
-    )
+    groups = None if groups is None else _by_first_appearance(groups, shuffled).astype(np.int64)
+    return replace(dataset, values=values, target=target, groups=groups).with_variables(order)
+
+
+def in_order_of_content(dataset: Dataset) -> Dataset:
+    """Folds and ties must not depend on the order of the rows, the columns or the levels."""
+    return canonical(dataset.take(rows_by_content(dataset)))
 
 
 def _by_first_appearance(codes: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -58,21 +56,22 @@ def rows_by_content(dataset: Dataset) -> np.ndarray:
         for codes, kind in zip(dataset.codes, dataset.kinds, strict=True)
     ]
     columns.append((dense(target.values), target.kind != "classes"))
-    for extra, is_ordered in ((dataset.groups, False), (dataset.time, True)):
+    places = [] if dataset.places is None else [(axis, True) for axis in dataset.places]
+    for extra, is_ordered in ((dataset.groups, False), (dataset.time, True), *places):
         columns += [] if extra is None else [(dense(extra), is_ordered)]
     keys = np.ones(dataset.rows, np.uint64)
     for _ in range(_REFINEMENTS):
         # Small enough for their sums to be exact.
         known, keys = (keys % np.uint64(2**31 - 1)).astype(float), np.zeros_like(keys)
         for codes, is_ordered in columns:
-            values = _mixed(np.bincount(codes, known).astype(np.uint64))
-            keys += _mixed(values + np.arange(len(values), dtype=np.uint64) * is_ordered)[codes]
+            values = mixed(np.bincount(codes, known).astype(np.uint64))
+            keys += mixed(values + np.arange(len(values), dtype=np.uint64) * is_ordered)[codes]
         if len(np.unique(keys)) == len(keys):
             break
     return np.argsort(keys, kind="stable")
 
 
-def _mixed(words: np.ndarray) -> np.ndarray:
+def mixed(words: np.ndarray) -> np.ndarray:
     """A step of SplitMix64's hash (Steele et al. 2014)."""
     words = (words ^ words >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     return words ^ words >> np.uint64(27)

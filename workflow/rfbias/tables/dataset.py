@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,15 @@ MAX_CLASSES = 256
 MAX_FILE_BYTES = 2_000_000_000
 
 
+class Sign(NamedTuple):
+    """Something that ties rows together, which was found and not declared."""
+
+    kind: Literal["copies", "subjects", "near copies", "places", "dates", "order"]
+    columns: tuple[str, ...] = ()
+    count: int = 0
+    """Of the copies that were left out, or of the groups."""
+
+
 @dataclass(frozen=True)
 class Dataset:
     names: tuple[str, ...]
@@ -47,6 +56,22 @@ class Dataset:
     """Axes by rows, in which distance is Euclidean: two for a map, three for the globe."""
     prefixes: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)
     """By the name of a column of row labels, codes of what they start with: rat12 in rat12-1."""
+    signs: tuple[Sign, ...] = ()
+
+    def with_variables(self, variables: list[int]) -> Dataset:
+        names = tuple(self.names[at] for at in variables)
+        return replace(
+            self,
+            names=names,
+            kinds=tuple(self.kinds[at] for at in variables),
+            values=self.values[variables],
+            dates=tuple(name for name in names if name in self.dates),
+        )
+
+    @property
+    def without_file_order(self) -> Dataset:
+        """Itself, unless that order was taken for time."""
+        return replace(self, time=None) if Sign("order") in self.signs else self
 
     def take(self, rows: np.ndarray) -> Dataset:
         return replace(

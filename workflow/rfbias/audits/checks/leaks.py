@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rfbias.audits.checks.check import Check, for_each
-from rfbias.inference.dependence.serial import is_monotone
+from rfbias.inference.dependence.order import is_monotone
 from rfbias.inference.dependence.subjects import SUBJECT_NAME
 from rfbias.phrases import listed
 from rfbias.streams import stream

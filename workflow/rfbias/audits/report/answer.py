@@ -155,18 +155,15 @@ def rows_used(audit: Audit) -> str:
 
 
 def baseline(audit: Audit) -> str:
-    data = audit.table.dataset
-    is_tied = audit.dependence or data.groups is not None or data.time is not None
-    unseen = "whole parts of the table that" if is_tied else "rows"
     verdict = "beats" if beats_baseline(audit) else "does not clearly beat"
-    skills = [
-        f"{name} {value:z.2f} ({low:z.2f} to {high:z.2f}; guessing gets {_GUESSING.get(name, 0)})"
-        for name, (value, low, high) in audit.skills.items()
-    ]
-    return (
-        f"The forest {verdict} the no-information baseline. On {unseen} it has not seen, with 95% "
-        f"intervals: {joined(skills)}."
-    )
+    sentences = [f"The forest {verdict} the no-information baseline."]
+    for new in audit.skills_for:
+        skills = [
+            f"{name} {value:z.2f} ({low:z.2f} to {high:z.2f}; guessing gets {_GUESSING.get(name, 0)})"
+            for name, (value, low, high) in audit.skills_on(new).items()
+        ]
+        sentences.append(f"On {new} it has not seen, with 95% intervals: {joined(skills)}.")
+    return " ".join(sentences)
 
 
 def beats_baseline(audit: Audit) -> bool:

@@ -8,6 +8,7 @@ from rfbias.inference.residual.families import FAMILIES
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.phrases import counted
 from rfbias.presentation.wording import percent
+from rfbias.tables.dataset import Dataset
 
 REFERENCES = {
     "Altmann et al. 2010": "Altmann A, Toloşi L, Sander O, Lengauer T (2010). Permutation "
@@ -25,6 +26,8 @@ REFERENCES = {
     "J Am Stat Assoc 72:557-565.",
     "Friedman 2002": "Friedman JH (2002). Stochastic gradient boosting. Comput Stat Data Anal "
     "38:367-378.",
+    "Henderson 1975": "Henderson CR (1975). Best linear unbiased estimation and prediction under "
+    "a selection model. Biometrics 31:423-447.",
     "Liaw and Wiener 2002": "Liaw A, Wiener M (2002). Classification and regression by "
     "randomForest. R News 2(3):18-22.",
     "Liu and Xie 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with "
@@ -54,19 +57,25 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         "by the rules of randomForest (Liaw and Wiener 2002). The score sums, over a predictor's "
         "splits in shallow subsampled trees, the in-bag contrast times the out-of-bag one (after "
         "Zhou and Hooker 2021), standardised by forests grown on shuffled outcomes. Predictive "
-        "skill was measured out of bag.",
+        "skill was measured out of bag, after calibration on other folds.",
         f"Our own model's importance ({audit.model_measure}) was compared with that of the same "
         "predictor once shuffled." * audit.has_model,
         "Forests regressed on the times' log-rank scores. Tied times were handled by Efron's "
         "method (Efron 1977)." * (data.target.kind == "times"),
         *(_tests(audit) if options.refits != 0 else []),
-        "The rows of each subject or site were kept together, in resampling and in the tests."
-        * (data.groups is not None),
-        "Rows were taken as a series, and each was judged given those before it."
-        * (data.time is not None),
+        "Dependence among rows was modelled by random effects (Henderson 1975), whose variances "
+        "were estimated from the residuals by restricted maximum likelihood. Tests were by "
+        "generalised least squares, with the larger of a model-based and a sandwich variance, and "
+        "forests drew whole groups or blocks."
+        if has_structure(data)
+        else "",
         audit.dependence.message if audit.dependence else "",
     ]
     return " ".join(filter(None, sentences))
+
+
+def has_structure(data: Dataset) -> bool:
+    return any(each is not None for each in (data.groups, data.time, data.places))
 
 
 def references(text: str) -> list[str]:
@@ -76,7 +85,7 @@ def references(text: str) -> list[str]:
 def _tests(audit: Audit) -> list[str]:
     options, data = audit.options, audit.table.dataset
     is_sampled = data.rows > audit.tested_rows == most_tested_rows(len(data.names))
-    was_searched = not (data.independent or data.groups is not None or data.time is not None)
+    was_searched = not (data.independent or has_structure(data))
     return [
         "Whether a predictor adds beyond the others was tested by the covariance of two residuals "
         f"(Shah and Peters 2020): those of a {FAMILIES[data.target.kind].model} with smooth "
@@ -92,6 +101,6 @@ def _tests(audit: Audit) -> list[str]:
         "its sampling fraction." * is_sampled,
         "Predictors that overlap or stand in for one another were also tested as sets. The false "
         f"discovery rate was held at {percent(options.fdr)} (Benjamini and Hochberg 1995).",
-        "We found no sign of copied rows, serial dependence or repeated subjects."
+        "We found no sign of copied rows, repeated subjects, or serial or spatial dependence."
         * (was_searched and not audit.dependence),
     ]

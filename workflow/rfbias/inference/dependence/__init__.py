@@ -1,1 +1,1 @@
-"""Signs that rows depend on each other: copies, subjects, or a series."""
+"""The search for what ties rows together, where the user has not said."""

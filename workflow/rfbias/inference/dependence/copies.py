@@ -1,18 +1,60 @@
-"""Rows that repeat more often than chance would have them, as after oversampling."""
+"""Rows that were made from others, as by oversampling. They say nothing new."""
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from rfbias.streams import stream
+from rfbias.tables.canonical import mixed
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
 
 FEWEST_COPIED = 0.02
 TIMES_CHANCE = 4
-_FEWEST_DISTINCT = 20
+FEWEST_AXES, STRAIGHT = 4, 0.9999
+"""With so many measurements, chance next to never gives an angle of that cosine."""
+_FEWEST_DISTINCT, _MOST_AXES, _MOST_CLASSES, _NEIGHBOURS, _PROBES = 20, 12, 20, 100, 50
 
 
-def find_copies(dataset: Dataset) -> np.ndarray | None:
-    """A code for each row that its copies share."""
+def made_from_others(dataset: Dataset) -> np.ndarray:
+    """Whether each row is a later copy of another, or lies between two of its class."""
+    is_made = np.zeros(dataset.rows, bool)
+    if (groups := _copies(dataset)) is not None:
+        is_made = ~np.isin(np.arange(dataset.rows), np.unique(groups, return_index=True)[1])
+    is_measured = (dataset.codes.max(axis=1) > _FEWEST_DISTINCT) & (dataset.values % 1 > 0).any(
+        axis=1
+    )
+    values = dataset.values[is_measured & ~np.isnan(dataset.values).any(axis=1)][:_MOST_AXES]
+    if dataset.target.classes <= _MOST_CLASSES and len(values) >= FEWEST_AXES:
+        points = (values / values.std(axis=1, keepdims=True)).T
+        for label in range(dataset.target.classes):
+            own = np.flatnonzero((dataset.target.values == label) & ~is_made)
+            is_made[own] = _interpolated(points[own])
+    return is_made
+
+
+def _interpolated(points: np.ndarray) -> np.ndarray:
+    """SMOTE (Chawla et al. 2002) draws a row on the line between two. None do, if few would."""
+    if len(points) < _FEWEST_DISTINCT:
+        return np.zeros(len(points), bool)
+    tree = KDTree(points)
+
+    def lie_between(some: np.ndarray) -> np.ndarray:
+        distances, nearest = tree.query(some, min(_NEIGHBOURS, len(points)))
+        directions = (points[nearest] - some[:, None]) / (distances[:, :, None] + 1e-12)
+        return (directions @ directions.mT).min(axis=(1, 2)) < -STRAIGHT
+
+    probes = points[stream(0, "copies").permutation(len(points))[:_PROBES]]
+    # Columns that follow each other, or a smooth path, put any row between two: the ends too.
+    spread = np.linalg.svd(probes - probes.mean(axis=0), compute_uv=False)
+    if spread[FEWEST_AXES - 1] < 0.1 * spread[0] or lie_between(probes).mean() < 0.1:
+        return np.zeros(len(points), bool)
+    return np.concatenate(
+        [lie_between(each) for each in np.array_split(points, len(points) // _PROBES + 1)]
+    )
+
+
+def _copies(dataset: Dataset) -> np.ndarray | None:
+    """A code for each row that its copies share, if they are more than chance would have."""
     every = [*dataset.codes, dense(dataset.target.values)]
     # A column that differs in every row, such as a row number, may have been added after copying.
     columns = [codes for codes in every if codes.max() + 1 < dataset.rows]
@@ -20,7 +62,7 @@ def find_copies(dataset: Dataset) -> np.ndarray | None:
         return None
     words = stream(0, "copies").integers(2**63, size=(len(columns), 1), dtype=np.uint64)
     hashes = [
-        _mixed(codes.astype(np.uint64) + word) for codes, word in zip(columns, words, strict=True)
+        mixed(codes.astype(np.uint64) + word) for codes, word in zip(columns, words, strict=True)
     ]
     whole = np.sum(hashes, axis=0)
     groups, pairs = dense(whole), _equal_pairs(whole)
@@ -34,11 +76,6 @@ def find_copies(dataset: Dataset) -> np.ndarray | None:
         _pairs(dataset.rows) * agreeing.prod(),
     )
     return groups if pairs > TIMES_CHANCE * (by_chance + 1) else None
-
-
-def _mixed(words: np.ndarray) -> np.ndarray:
-    words = (words ^ words >> 30) * np.uint64(0xBF58476D1CE4E5B9)
-    return (words ^ words >> 27) * np.uint64(0x94D049BB133111EB)
 
 
 def _equal_pairs(values: np.ndarray) -> float:

@@ -1,65 +1,145 @@
-"""The likeliest way in which a table's rows depend on each other, and how to allow for it."""
+"""Each candidate is declared on trial, and kept if the mixed model gives it a share of variance."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
-from rfbias.inference.dependence.clustering import Scores
-from rfbias.inference.dependence.copies import find_copies
-from rfbias.inference.dependence.serial import Serial, find_series, runs_on
-from rfbias.inference.dependence.subjects import find_subjects
-from rfbias.tables.dataset import Dataset
-from rfbias.tables.series import are_few
+from rfbias.errors import InputError
+from rfbias.inference.dependence.copies import made_from_others
+from rfbias.inference.dependence.linkage import near_copies
+from rfbias.inference.dependence.order import MATERIAL, inflation, sort_keys
+from rfbias.inference.dependence.subjects import candidates
+from rfbias.inference.residual.matrices import of_length_one
+from rfbias.inference.residual.mixed_model import mixed_model
+from rfbias.inference.residual.problem import Problem
+from rfbias.inference.residual.random_effects import Source
+from rfbias.tables.blocks import are_few
+from rfbias.tables.canonical import canonical, in_order_of_content
+from rfbias.tables.dataset import Dataset, Sign
+from rfbias.tables.places import as_places, coordinate_pairs
+from rfbias.tables.ranks import mid_ranks
+from rfbias.tables.sampling import stratified_sample
 
-
-@dataclass(frozen=True)
-class Dependence:
-    kind: Literal["copies", "subjects", "series"]
-    column: str
-    """That names the subjects or orders the series; "" for copies or the file's order."""
-    allowed: Dataset
-    """With the groups or the time that allow for it."""
-    affected: np.ndarray
-    """The variables whose tests must."""
-    inflation: np.ndarray | float = np.inf
-    """A bound on the factor by which ignoring it understates the variance of each one's test."""
-
-    @property
-    def tested(self) -> Dataset:
-        """Copies say nothing new, so the tests do without them."""
-        if self.kind != "copies" or self.allowed.groups is None:
-            return self.allowed
-        originals = np.sort(np.unique(self.allowed.groups, return_index=True)[1])
-        return replace(self.allowed.take(originals), groups=None)
+IF_NAMED, IF_GUESSED = 2.71, 9.55
+"""Likelihood-ratio statistics for a variance at the levels 0.05 and 0.001 (Self and Liang 1987)."""
+MOST_ROWS, MOST_CELLS = 20_000, 400_000
+_FEWEST_ROWS, _MOST_TRIED, _FEWEST_DATES = 20, 2, 10
 
 
-def find_dependence(dataset: Dataset) -> Dependence | None:
-    """None if there is no sign of any, or if the user has said how the rows belong together."""
-    if dataset.independent or dataset.time is not None:
-        return None
-    if dataset.groups is not None:
-        # A few groups are judged by what varies within them, so that must not be a series.
-        scores = Scores.of(dataset).within(dataset.groups)
-        return (
-            _as_series(dataset, find_series(dataset, scores)) if are_few(dataset.groups) else None
+def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
+    """The rows that are kept, and the data as if what was found had been declared."""
+    kept = np.arange(dataset.rows)
+    if dataset.independent or dataset.rows < _FEWEST_ROWS:
+        return kept, dataset
+    with threadpool_limits(1):
+        if dataset.groups is None:
+            dataset = _with_subjects(dataset)
+        if dataset.groups is None and dataset.time is None and dataset.places is None:
+            kept = np.flatnonzero(~made_from_others(dataset))
+            if _FEWEST_ROWS <= len(kept) < dataset.rows:
+                sign = Sign("copies", count=dataset.rows - len(kept))
+                dataset = _declared(dataset.take(kept), sign)
+            else:
+                kept = np.arange(dataset.rows)
+        if dataset.places is None:
+            dataset = next(_with_places(dataset), dataset)
+        if dataset.time is None:
+            dataset = next(_with_dates(dataset), dataset)
+        if dataset.groups is None:
+            dataset = _with_near_copies(dataset)
+        if dataset.time is None and dataset.places is None:
+            dataset = _with_order(dataset)
+    return kept, dataset
+
+
+def _with_subjects(dataset: Dataset) -> Dataset:
+    ordered = canonical(dataset)
+    for columns, codes, is_named in candidates(ordered, ranks_of(ordered)):
+        sign = Sign("subjects", columns, int(codes.max()) + 1)
+        if (declared := _declared(dataset, sign, groups=codes)) is dataset:
+            continue
+        # A number with an effect also makes equal values alike, but smoothly, so it stays in.
+        is_number = not is_named and dataset.kinds[dataset.names.index(columns[0])] == "numeric"
+        if _is_shown(replace(dataset, groups=codes) if is_number else declared, "groups", is_named):
+            return declared
+    return dataset
+
+
+def _with_near_copies(dataset: Dataset) -> Dataset:
+    ordered = canonical(dataset)
+    codes = near_copies(ordered, ranks_of(ordered))
+    if codes is None or not _is_shown(replace(dataset, groups=codes), "groups"):
+        return dataset
+    return _declared(dataset, Sign("near copies", count=int(codes.max()) + 1), groups=codes)
+
+
+def _with_places(dataset: Dataset) -> Iterator[Dataset]:
+    numbers = [
+        name for name, kind in zip(dataset.names, dataset.kinds, strict=True) if kind == "numeric"
+    ]
+    for pair in coordinate_pairs([n for n in numbers if n not in dataset.adjusted])[:_MOST_TRIED]:
+        with suppress(InputError):
+            places = as_places(pair, dataset.values[list(map(dataset.names.index, pair))])
+            declared = _declared(dataset, Sign("places", pair), places=places)
+            # A plain x and y may be any two measurements, so they stay in, with their own effects.
+            is_named = max(map(len, pair)) > 1
+            if _is_shown(
+                declared if is_named else replace(dataset, places=places), "places", is_named
+            ):
+                yield declared
+
+
+def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
+    for name in [n for n in canonical(dataset).dates if n not in dataset.adjusted][:_MOST_TRIED]:
+        dates = dataset.values[dataset.names.index(name)]
+        is_time = not np.isnan(dates).any() and len(np.unique(dates)) >= _FEWEST_DATES
+        if is_time and _is_shown(replace(dataset, time=dates), "time"):
+            yield _declared(dataset, Sign("dates", (name,)), time=dates)
+
+
+def _with_order(dataset: Dataset) -> Dataset:
+    ordered = canonical(dataset)
+    if inflation(ordered, ranks_of(ordered)).max() < MATERIAL:
+        return dataset
+    in_file = np.arange(dataset.rows, dtype=float)
+    held = tuple({*dataset.adjusted, *(ordered.names[key] for key in sort_keys(ordered))})
+    if not _is_shown(replace(dataset, time=in_file, adjusted=held), "time"):
+        return dataset
+    return _declared(dataset, Sign("order"), time=in_file)
+
+
+def _declared(dataset: Dataset, sign: Sign, **structure: Any) -> Dataset:
+    """Without the sign's columns. Unchanged, if that would leave none to test."""
+    kept = [at for at, name in enumerate(dataset.names) if name not in sign.columns]
+    if len(kept) == len(dataset.adjusted):
+        return dataset
+    return replace(dataset.with_variables(kept), signs=(*dataset.signs, sign), **structure)
+
+
+def _is_shown(dataset: Dataset, source: Source, is_named: bool = False) -> bool:
+    """In the residuals. Where a name leaves little doubt, the target's own covariance will do."""
+    most = int(np.clip(MOST_CELLS // len(dataset.names), 2000, MOST_ROWS))
+    sample = in_order_of_content(stratified_sample(dataset, most))
+    model = mixed_model(Problem.of(sample), 1)
+    rows = [model.search.problem.rows, *([model.marginal.problem.rows] if is_named else [])]
+    if source == "groups" and rows[0].are_known_by_design:
+        return True
+    # Many groups are the sandwich's units, which allows for any course within them.
+    is_covered = dataset.groups is not None and not are_few(dataset.groups)
+    evidence = (
+        sum(
+            part.evidence for part in each.parts
+            if part.effect.source == source and not (part.effect.is_nested and is_covered)
         )
-    every, scores = np.ones(len(dataset.names), bool), Scores.of(dataset)
-    subjects, series = find_subjects(dataset, scores), find_series(dataset, scores)
-    copies = find_copies(dataset)
-    # Copies make any measurement look like a subject's. Real subjects hold more than one row's.
-    if copies is not None and not (subjects and subjects.codes.max() < 0.5 * copies.max()):
-        return Dependence("copies", "", replace(dataset, groups=copies), every)
-    if subjects and not (series and runs_on(subjects.codes, series.place, scores)):
-        name = dataset.names[subjects.variable]
-        return Dependence(
-            "subjects", name, replace(dataset, groups=subjects.codes), subjects.affected
-        )
-    return _as_series(dataset, series)
+        for each in rows
+    )  # fmt: skip
+    return max(evidence) >= (IF_NAMED if is_named else IF_GUESSED)
 
 
-def _as_series(dataset: Dataset, series: Serial | None) -> Dependence | None:
-    if series is None:
-        return None
-    allowed = replace(dataset, time=1.0 * series.place)
-    return Dependence("series", series.date, allowed, series.affected, series.inflation)
+def ranks_of(dataset: Dataset) -> np.ndarray:
+    """Rows by variables, centred and of length 1."""
+    return of_length_one(np.array(list(map(mid_ranks, dataset.codes))).T)

@@ -1,83 +1,106 @@
-"""A column that names subjects, told from an ordinary factor that has an effect."""
+"""Columns that may name subjects, told from measurements and from ordinary factors."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import fdtrc
 
-from rfbias.inference.dependence.clustering import (
-    COLUMN_LEVEL,
-    Clustering,
-    Scores,
-    misled,
-    target_share,
-    touched,
-)
-from rfbias.inference.residual.terms import make_term
-from rfbias.tables.dataset import Dataset
+from rfbias.inference.residual.matrices import sums_by
+from rfbias.tables.blocks import FEW_GROUPS, are_few
+from rfbias.tables.dataset import MIN_GROUPS, Dataset
+from rfbias.tables.ranks import dense
 
 SUBJECT_NAME = re.compile(
-    r"(?i:(^|[\W_])id($|[\W_])|subj|patient|participant|person$|individual|animal|donor)|[a-z]I[Dd]$"
+    r"(?i:(^|[\W_])id($|[\W_]))|[a-z]I[Dd]$|(?i:^(u?subj(ect)?|pat(ient)?|participant|person"
+    r"|individual|animal|donor)[\W_]?(id|no|nr|num(ber)?|code|name)?$)"
 )
-FEWEST_SUBJECTS, FEWEST_NAMED_SUBJECTS = 15, 5
 MOST_ROWS_OF_UNNAMED = 30
 FIXED_TRAITS = 3
 """A factor may have an attribute or two. With this many columns fixed, it is a unit of its own."""
-_MOST_CANDIDATES = 10
+COLUMN_LEVEL, MATERIAL = 0.01, 0.5
+"""A column is alike within groups if that is sure, and raises its mean's variance by this share."""
+_MOST_CANDIDATES, _MOST_SITES = 3, 100
 
 
-@dataclass(frozen=True)
-class Subjects:
-    variable: int
+class Subjects(NamedTuple):
+    columns: tuple[str, ...]
     codes: np.ndarray
-    affected: np.ndarray
-    """The variables whose tests must allow for them."""
-    harm: float
+    is_named: bool
 
 
-def find_subjects(dataset: Dataset, scores: Scores) -> Subjects | None:
-    plausible = [
-        (bool(SUBJECT_NAME.search(name)), variable, codes)
-        for variable, (name, codes) in enumerate(zip(dataset.names, dataset.codes, strict=True))
-        if _could_be_subjects(np.bincount(codes), bool(SUBJECT_NAME.search(name)))
-    ]
-    candidates = []
-    for is_named, variable, codes in plausible:
-        # A measurement with an effect also makes equal values alike, but smoothly.
-        is_measured = dataset.kinds[variable] != "categorical" and not is_named
-        smooth = [make_term(dataset.values[variable], "numeric").control] if is_measured else []
-        if share := target_share(codes, scores, *smooth, tries=1 if is_named else len(plausible)):
-            candidates.append((is_named, share, variable, codes))
-    candidates.sort(key=lambda candidate: candidate[:3], reverse=True)
-    found = [_judged(dataset, scores, *candidate) for candidate in candidates[:_MOST_CANDIDATES]]
-    return max(filter(None, found), key=lambda subjects: subjects.harm, default=None)
+def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
+    """The likeliest first. `ranks` is rows by variables, centred and of length 1."""
+    found = []
+    labels = [(name, codes, True) for name, codes in dataset.prefixes.items()]
+    for name, kind, values, codes in zip(
+        dataset.names, dataset.kinds, dataset.values, dataset.codes, strict=True
+    ):
+        is_named = bool(SUBJECT_NAME.search(name))
+        is_label = kind != "numeric" or _are_labels(values, codes, is_named)
+        if is_label and name not in (*dataset.adjusted, *dataset.dates):
+            labels.append((name, _apart_if_missing(codes, values), is_named))
+    for name, codes, is_named in labels:
+        levels, size = codes.max() + 1, (np.bincount(codes) ** 2).sum() / dataset.rows
+        fewest = MIN_GROUPS if name in dataset.prefixes else 2
+        if not fewest <= levels <= dataset.rows / 1.2 or (are_few(codes) and not is_named):
+            continue
+        is_other = _are_others(dataset, codes)
+        fixed, alike = (is_other & each for each in _within(codes, ranks))
+        is_unit = fixed.any() or alike.sum() >= max(2, is_other.sum() / 2)
+        if is_named:
+            is_likely = levels >= MIN_GROUPS or is_unit or alike.any()
+        else:
+            is_likely = fixed.sum() >= FIXED_TRAITS or (is_unit and size <= MOST_ROWS_OF_UNNAMED)
+        if is_likely:
+            subjects = Subjects((name,), codes, is_named)
+            subjects = subjects if fixed.any() else _within_sites(subjects, dataset, ranks)
+            found.append(((is_named, fixed.sum(), alike.sum(), levels), subjects))
+    found.sort(key=lambda entry: entry[0], reverse=True)
+    return (subjects for _, subjects in found[:_MOST_CANDIDATES])
 
 
-def _could_be_subjects(sizes: np.ndarray, is_named: bool) -> bool:
-    rows = sizes.sum()
-    if is_named:
-        return bool(FEWEST_NAMED_SUBJECTS <= len(sizes) <= rows / 1.2)
-    # As if of equal size: most values of a count or a category are in a few large levels.
-    return bool(rows**2 / (sizes**2).sum() >= FEWEST_SUBJECTS and len(sizes) <= rows / 2)
+def _are_labels(values: np.ndarray, codes: np.ndarray, is_named: bool) -> bool:
+    """Numbers that were handed out: each to one run of rows, or to about equally many."""
+    if is_named or (sizes := np.bincount(codes)).size < FEW_GROUPS or (values % 1 > 0).any():
+        return is_named
+    return np.count_nonzero(np.diff(codes)) < len(sizes) or sizes.var() < sizes.mean() / 3
 
 
-def _judged(
-    dataset: Dataset, scores: Scores, is_named: bool, share: float, variable: int, codes: np.ndarray
-) -> Subjects | None:
-    columns, own = (Clustering.of(codes, each) for each in (scores.columns, scores.beyond_target))
-    others = np.arange(len(dataset.names)) != variable
-    fixed, alike = others & (columns.shown(COLUMN_LEVEL) > 0.999), others & misled(own, share)
-    is_factor = dataset.kinds[variable] == "categorical"
-    most_are_alike = (
-        alike.sum() >= max(2, others.sum() / 2) and columns.size <= MOST_ROWS_OF_UNNAMED
-    )
-    is_unit = is_named or fixed.sum() >= FIXED_TRAITS
-    # Values of a measurement that repeat, with targets that are much alike, are a fingerprint.
-    is_fingerprint = not is_factor and (columns.size - 1) * share > 1
-    if not (is_unit or is_fingerprint or most_are_alike or (fixed & misled(columns, share)).any()):
-        return None
-    affected = touched(own, share) | fixed | ~others
-    if not is_unit:
-        same = [j for j in np.flatnonzero(fixed).tolist() if dataset.codes[j].max() == codes.max()]
-        affected[[j for j in (variable, *same) if dataset.kinds[j] == "categorical"]] = False
-    return Subjects(variable, codes.astype(np.int64), affected, is_named + fixed.sum() + share)
+def _apart_if_missing(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Rows without a label are no subject together."""
+    return dense(np.where(np.isnan(values), -1 - np.arange(len(codes)), codes))
+
+
+def _are_others(dataset: Dataset, codes: np.ndarray) -> np.ndarray:
+    """Not the column itself, nor its levels under other labels."""
+    is_other = dataset.codes.max(axis=1) != codes.max()
+    for at in np.flatnonzero(~is_other):
+        is_paired = len(np.unique(codes * dataset.rows + dataset.codes[at])) == codes.max() + 1
+        is_measured = dataset.kinds[at] == "numeric" and (dataset.values[at] % 1 > 0).any()
+        is_other[at] = is_measured or not is_paired
+    return is_other
+
+
+def _within(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By analysis of variance: which columns are fixed within the groups, and which are alike."""
+    rows, sizes = len(codes), np.bincount(codes)
+    between = (sums_by(codes, ranks) ** 2 / sizes[:, None]).sum(axis=0)
+    freedom = len(sizes) - 1, rows - len(sizes)
+    ratio = between / freedom[0] / (np.maximum(1 - between, 1e-12) / freedom[1])
+    alike = (fdtrc(*freedom, ratio) < COLUMN_LEVEL / len(ratio)) & (ratio > 1 + MATERIAL)
+    return alike & (between > 0.999), alike
+
+
+def _within_sites(subjects: Subjects, dataset: Dataset, ranks: np.ndarray) -> Subjects:
+    """Numbers may start again at each site. Then traits are fixed only within the two together."""
+    best, most = subjects, 2
+    for at in np.flatnonzero(dataset.codes.max(axis=1) < _MOST_SITES)[:_MOST_SITES]:
+        codes = dense(subjects.codes * _MOST_SITES + dataset.codes[at])
+        if subjects.codes.max() < codes.max() < dataset.rows / 2:
+            fixed = _within(codes, ranks)[0].sum()
+            if fixed > most and dataset.names[at] not in dataset.adjusted:
+                columns = (*subjects.columns, dataset.names[at])
+                best, most = Subjects(columns, codes, subjects.is_named), fixed
+    return best

@@ -68,7 +68,7 @@ def checked(question: Question, learners: Learners) -> Addition:
         if not is_entangled:
             checks.append(_Check(p_value if checks else question.p_value, 1, guesses, False))
         else:
-            before = deviate(best.products(direction), learners.problem.rows)
+            before = deviate(best.sides(direction), learners.problem.rows)
             after = lasting_deviate(guesses, direction.own_share)
             lasting = float(np.clip(after / max(before, 1), 0, 1))
             checks.append(_Check(2 * ndtr(lasting * ndtri(p_value / 2)), lasting, guesses, True))

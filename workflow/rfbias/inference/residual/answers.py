@@ -19,13 +19,13 @@ from rfbias.inference.residual.adds import (
     checked,
 )
 from rfbias.inference.residual.learners import Learners
-from rfbias.inference.residual.problem import Problem, problems_of
+from rfbias.inference.residual.mixed_model import MixedModel, mixed_model
+from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.proposals import propose
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.related import Relations, related_p_values
 from rfbias.inference.residual.screening import find_neighbours
-from rfbias.inference.residual.target_model import Search
-from rfbias.tables.canonical import canonical, rows_by_content
+from rfbias.tables.canonical import in_order_of_content
 from rfbias.tables.dataset import Dataset
 
 Team = tuple[int, ...]
@@ -39,6 +39,7 @@ class Answer:
     related_p: float
     addition: Addition
     is_in_model: bool
+    effective_rows: float
     team: Team = ()
     """Those that it was tested together with, itself among them."""
     joint: Addition | None = None
@@ -58,18 +59,20 @@ def ask(
 
     `tick` hears of each share of the work that is done.
     """
-    # Folds and ties must not depend on the order of the rows, the columns or the levels.
-    in_file = rows_by_content(dataset)
-    ordered = canonical(dataset.take(in_file))
+    ordered = in_order_of_content(dataset)
     number = {name: variable for variable, name in enumerate(dataset.names)}
     numbers = [number[name] for name in ordered.names]
     teams = [tuple(sorted(each.tolist())) for each in _renumbered(sets, numbers) if len(each) > 1]
-    columns, answers = make_columns(ordered, "factor"), dict[int, Answer]()
+    asked = [
+        variable
+        for variable, name in enumerate(ordered.names)
+        if name not in ordered.adjusted and (not only or name in only)
+    ]
     # Sums must not depend on how many threads a library would share them among.
     with threadpool_limits(1):
-        for problem, wanted in problems_of(ordered, in_file):
-            if asked := [v for v in wanted if not only or ordered.names[v] in only]:
-                answers |= _Inquiry(problem, columns, threads, tick).answers(asked, teams)
+        model = mixed_model(Problem.of(ordered), threads)
+        inquiry = _Inquiry(model, make_columns(ordered, "factor"), threads, tick)
+        answers = inquiry.answers(asked, teams)
     return dict(sorted((numbers[v], answer.renumbered(numbers)) for v, answer in answers.items()))
 
 
@@ -80,9 +83,10 @@ def _renumbered(sets: list[np.ndarray], numbers: list[int]) -> list[np.ndarray]:
 
 class _Inquiry:
     def __init__(
-        self, problem: Problem, columns: Columns, threads: int, tick: Callable[[float], None]
+        self, model: MixedModel, columns: Columns, threads: int, tick: Callable[[float], None]
     ) -> None:
-        self.search, self.learners = Search(problem, threads), Learners(problem, columns)
+        self.model, self.search, problem = model, model.search, model.search.problem
+        self.learners = Learners(problem, columns)
         self.proposals = propose(self.learners)
         self.neighbours = find_neighbours(problem.terms, self.search.relevance(), threads)
         # On few rows the rest is Python's own work, and threads would only take turns.
@@ -95,14 +99,15 @@ class _Inquiry:
             for mate in members[: MOST_STAND_INS + 1]:
                 if mate != variable:
                     self.neighbours[variable].setdefault(mate, 0.0)
-        relations, answers = Relations(self.search), {}
+        relations, answers = Relations(self.model), {}
         additions = self._additions(
             [(variable,) for variable in wanted], 1 / len(self.problem.terms)
         )
-        found = in_order(lambda v: relations.of(v, self.neighbours[v]), wanted, self.threads)
-        related = related_p_values(list(found), [each.p_value for each in additions])
-        for variable, added, p_value in zip(wanted, additions, related, strict=True):
-            answers[variable] = Answer(p_value, added, variable in self.search.best.variables)
+        found = list(in_order(lambda v: relations.of(v, self.neighbours[v]), wanted, self.threads))
+        related = related_p_values(found, [each.p_value for each in additions])
+        for v, added, p_value, relation in zip(wanted, additions, related, found, strict=True):
+            is_in_model = v in self.search.best.variables
+            answers[v] = Answer(p_value, added, is_in_model, relation.effective_rows)
 
         adding = np.array(wanted)[adjusted_for_fdr(_p_values(additions)) <= LEVEL]
         teams = _teams(answers, {*adding.tolist(), *self.problem.given}, mates)

@@ -70,7 +70,7 @@ def share_removed(
     """By one Newton step along `shapes`, in the linear predictor, and `moves`, in the mean."""
     rows, controls = problem.rows, without.controls
     residuals, variances = without.values[:, problem.family.summed], np.ones((rows.count, 1))
-    if problem.family.knows_variance:
+    if problem.family.knows_variance and rows.covariance is None:
         variances = without.variances.mean(axis=1, keepdims=True)
         variances = variances / (variances.mean() + TINY) + LEAST_VARIANCE
     written, absorbed = by_storage([each.left for each in shapes])
@@ -78,23 +78,37 @@ def share_removed(
     # Sparse shapes are not free of the controls, so those are fitted again beside them.
     absorbed = [each.raw for each in shapes if any(each.left is block for block in absorbed)]
     weights = rows.weighted(variances[:, 0])
-    held = Projection.of(rows.count, weights / weights.mean())
+    held = Projection.of(rows.count, weights / weights.mean(), rows.covariance)
     held = held.extended(*controls.blocks) if absorbed else held
     full = held.extended(*written, *absorbed)
     step = residuals - variances * full.residuals(residuals / variances)
 
+    def weighted(values: np.ndarray) -> np.ndarray:
+        return controls.by_weight(values[:, None])[:, 0]
+
     whole = problem.errors_without_information
     total, leverage = whole.sum() + TINY, np.maximum(full.leverage - held.leverage, 0)
-    moved = rows.weighted(squares_by_row(step)) / total
+    whole = np.pad(whole, (0, len(leverage) - rows.count))
+    if rows.covariance is not None:
+        # The step is known as well as it is once whitened, and is as large as it is unwhitened.
+        plain = rows.weighted(squares_by_row(controls.ordinary.residuals(step))).sum()
+        step, residuals = controls.whitened(step), controls.whitened(residuals)
+        scale = np.sqrt(plain / (weighted(squares_by_row(step)).sum() + TINY))
+        step, residuals = scale * step, scale * residuals
+    moved = weighted(squares_by_row(step)) / total
     left = squares_by_row(residuals - step) / (
         1 - np.minimum(controls.leverage + leverage, MOST_LEVERAGE)
     )
-    by_chance = _design_effect(without, step) * (leverage @ rows.weighted(left)) / total
+    by_chance = leverage @ weighted(left) / total
+    if not rows.are_independent:
+        # How many times the clusters raise the variance of the step (Kish 1965).
+        products = controls.by_weight(step * (residuals - step))
+        by_chance *= sum_of_squares(rows.by_cluster(products)) / (sum_of_squares(products) + TINY)
     # The controls take their share of the variable's spread by chance too.
     share = max(moved.sum() - by_chance, 0) / max(
         1 - controls.freedom / rows.count, 1 - MOST_LEVERAGE
     )
-    removed = rows.weighted(np.vecdot(step, 2 * residuals - step)) / total
+    removed = weighted(np.vecdot(step, 2 * residuals - step)) / total
     influence = rows.by_cluster((removed - removed.sum() * whole / total)[:, None])
     # The variance is about 4 noise (share + offset), which a square root makes constant.
     noise = sum_of_squares(influence) / (4 * moved.sum() + TINY)
@@ -103,11 +117,3 @@ def share_removed(
     low, high = max(root - margin, 0) ** 2 - offset, (root + margin) ** 2 - offset
     high = max(high, share + UNSEEN_ROWS / rows.count)
     return Estimate(*np.clip([share, low, high], 0, 1).tolist())
-
-
-def _design_effect(without: Residuals, step: np.ndarray) -> float:
-    """How many times the clusters raise the variance of the step (Kish 1965)."""
-    if without.rows.clusters is None:
-        return 1
-    products = without.controls.weighted(step * (without.values[:, : step.shape[1]] - step))
-    return sum_of_squares(without.rows.by_cluster(products)) / (sum_of_squares(products) + TINY)

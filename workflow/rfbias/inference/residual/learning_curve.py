@@ -153,20 +153,18 @@ def lasting_deviate(full: Guesses, own_share: np.ndarray) -> float:
     """
     rows, left, guesses = full.learners.problem.rows, full.left(), [*full.by_trees]
 
-    def products(each: np.ndarray) -> np.ndarray:
-        return (full.multiplier * each[0] - own_share) * each[1]
+    def sides(each: np.ndarray) -> np.ndarray:
+        return np.array([full.multiplier * each[0] - own_share, each[1]])
 
-    now, by_ridge, before = products(left), products(full.left_by_ridge()), []
+    now, by_ridge, before = sides(left), sides(full.left_by_ridge()), []
     for half in (0, 1):
         smaller = replace(full, learners=replace(full.learners, half=half))
-        before.append(products(smaller.left()))
+        before.append(sides(smaller.left()))
         guesses += smaller.by_trees
-        weights = _trust(full, left[0], guesses)
-        fall, removed = (
-            max(rows.weighted(weights * (each - now)).sum(), 0)
-            for each in (np.mean(before, axis=0), by_ridge)
-        )
-        z = deviate(weights * now, rows, reach(rows.count) * fall + UNLEARNT * removed)
+        weights = np.array([_trust(full, left[0], guesses), np.ones(rows.count)])
+        a, c, *b = (_products(weights * each, rows).sum() for each in (now, by_ridge, *before))
+        bias = reach(rows.count) * max(np.mean(b) - a, 0) + UNLEARNT * max(c - a, 0)
+        z = deviate(weights * now, rows, bias)
         if abs(z) > SETTLED:
             break
     return z
@@ -180,6 +178,11 @@ def _trust(full: Guesses, left: np.ndarray, guesses: list[np.ndarray]) -> np.nda
     return trust - CONTRAST * (trust @ evidence) / (evidence.sum() + TINY)
 
 
-def deviate(products: np.ndarray, rows: Rows, bias: float = 0) -> float:
-    summands = rows.by_cluster(rows.weighted(products)[:, None])
+def deviate(sides: np.ndarray, rows: Rows, bias: float = 0) -> float:
+    summands = rows.by_cluster(_products(sides, rows))
     return (summands.sum() - bias) / (np.linalg.norm(summands) + TINY)
+
+
+def _products(sides: np.ndarray, rows: Rows) -> np.ndarray:
+    metric = rows.projection()
+    return metric.by_weight(metric.whitened(sides.T).prod(axis=1, keepdims=True))

@@ -1,4 +1,4 @@
-"""Take out of columns whatever some controls explain by least squares, weighted if the rows are."""
+"""Take out of columns whatever some controls explain by least squares, weighted or generalised."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from rfbias.inference.residual.covariance import Covariance
 from rfbias.inference.residual.matrices import (
     TINY,
     Block,
     by_storage,
     conjugate_gradients,
+    of_length_one,
     scaled_rows,
     side_by_side,
     squares_by_column,
@@ -69,17 +71,37 @@ class Projection:
     axes: tuple[np.ndarray, ...]
     """Rows by orthonormal directions, the constant first. Extensions share a large first block."""
     dense_leverage: np.ndarray
+    """By whitened rows."""
     weights: np.ndarray | None = None
     """Of the rows, with a mean of 1. Lengths and right angles are then taken with them."""
+    covariance: Covariance | None = None
+    """Among the rows. They are taken with its inverse too."""
     absorbed: Absorbed | None = None
     overlap: np.ndarray | None = None
     """The products of the absorbed columns with the axes."""
 
     @classmethod
-    def of(cls, rows: int, weights: np.ndarray | None = None) -> Projection:
+    def of(
+        cls, rows: int, weights: np.ndarray | None = None, covariance: Covariance | None = None
+    ) -> Projection:
         """On the constant alone."""
-        leverage = np.full(rows, 1 / rows) if weights is None else weights / rows
-        return cls((np.full((rows, 1), rows**-0.5),), leverage, weights)
+        constant = np.full((rows, 1), rows**-0.5)
+        empty = cls((constant,), constant[:, 0], weights, covariance)
+        length = (leverage := empty._leverage_of(constant)).sum()
+        return replace(empty, axes=(constant / np.sqrt(length),), dense_leverage=leverage / length)
+
+    @property
+    def rows(self) -> int:
+        return len(self.axes[0])
+
+    @cached_property
+    def ordinary(self) -> Projection:
+        """On the same controls, as if the rows were independent."""
+        if self.covariance is None:
+            return self
+        absorbed = () if self.absorbed is None else self.absorbed.blocks
+        axes = of_length_one(side_by_side(*self.axes))[:, 1:]
+        return Projection.of(self.rows, self.weights).extended(axes, *absorbed)
 
     @property
     def blocks(self) -> list[Block]:
@@ -95,7 +117,8 @@ class Projection:
         """The share of each row's own noise that the fit takes away."""
         if self.absorbed is None:
             return self.dense_leverage
-        return 1 - (1 - self.dense_leverage) * (1 - self.absorbed.leverage)
+        of_levels = np.pad(self.absorbed.leverage, (0, len(self.dense_leverage) - self.rows))
+        return 1 - (1 - self.dense_leverage) * (1 - of_levels)
 
     @cached_property
     def freedom(self) -> float:
@@ -103,7 +126,25 @@ class Projection:
         return float(self.leverage.sum())
 
     def weighted(self, columns: np.ndarray) -> np.ndarray:
-        return columns if self.weights is None else columns * self.weights[:, None]
+        """So that products with them are the ones that count."""
+        return self.by_weight(self._decorrelated(columns))
+
+    def by_weight(self, columns: np.ndarray) -> np.ndarray:
+        """Of rows as they are, or whitened."""
+        if self.weights is None:
+            return columns
+        nodes = len(columns) - len(self.weights)
+        weights = np.pad(self.weights, (0, nodes), constant_values=1) if nodes else self.weights
+        return columns * weights[:, None]
+
+    def whitened(self, columns: np.ndarray) -> np.ndarray:
+        return columns if self.covariance is None else self.covariance.whitened(columns)
+
+    def _decorrelated(self, columns: np.ndarray) -> np.ndarray:
+        return columns if self.covariance is None else self.covariance.inverse(columns)
+
+    def _leverage_of(self, axes: np.ndarray) -> np.ndarray:
+        return self.by_weight(squares_by_row(self.whitened(axes))[:, None])[:, 0]
 
     def orthonormal(self, columns: np.ndarray) -> np.ndarray:
         """Directions that span the columns, the longest first."""
@@ -127,9 +168,16 @@ class Projection:
         absorbed, overlap = self.absorbed, self.overlap
         if absorbed is None or overlap is None:
             return slopes, values[:0]
+
+        def gram_times(x: np.ndarray) -> np.ndarray:
+            if self.covariance is None:
+                return absorbed.gram @ x + _RIDGE * x
+            decorrelated = self.covariance.inverse(absorbed.columns @ x)
+            return absorbed.summing @ decorrelated + _RIDGE * self.covariance.precision * x
+
         shifts = conjugate_gradients(
-            lambda x: absorbed.gram @ x - overlap @ (overlap.T @ x) + _RIDGE * x,
-            absorbed.summing @ values - overlap @ slopes,
+            lambda x: gram_times(x) - overlap @ (overlap.T @ x),
+            absorbed.summing @ self._decorrelated(values) - overlap @ slopes,
             _TOLERANCE * squares_by_column(values),
         )
         return slopes - overlap.T @ shifts, shifts
@@ -149,19 +197,19 @@ class Projection:
         new = self.orthonormal(self._beyond_axes(side_by_side(*blocks)))
         shared, overlap = int(self.axes[0].size > _CELLS_WORTH_SHARING), self.overlap
         axes = (*self.axes[:shared], side_by_side(*self.axes[shared:], new))
-        leverage = self.dense_leverage + self.weighted(squares_by_row(new)[:, None])[:, 0]
+        leverage = self.dense_leverage + self._leverage_of(new)
         if self.absorbed is not None and overlap is not None:
-            overlap = np.hstack([overlap, self.absorbed.summing @ new])
-        return Projection(axes, leverage, self.weights, self.absorbed, overlap)
+            overlap = np.hstack([overlap, self.absorbed.summing @ self._decorrelated(new)])
+        return replace(self, axes=axes, dense_leverage=leverage, overlap=overlap)
 
     def _with_absorbed(self, blocks: list[sparse.csr_array]) -> Projection:
         held = () if self.absorbed is None else self.absorbed.blocks
         # A factor that the model holds is often a neighbour too.
         if not (new := {id(b): b for b in blocks if not any(b is other for other in held)}):
             return self
-        weights = np.ones(len(self.dense_leverage)) if self.weights is None else self.weights
+        weights = np.ones(self.rows) if self.weights is None else self.weights
         summing = Absorbed(tuple(new.values()), weights).summing
-        overlap = np.hstack([summing @ axes for axes in self.axes])
+        overlap = np.hstack([summing @ self._decorrelated(axes) for axes in self.axes])
         overlap = overlap if self.overlap is None else np.vstack([self.overlap, overlap])
         return replace(self, absorbed=Absorbed((*held, *new.values()), weights), overlap=overlap)
 

@@ -21,6 +21,7 @@ from rfbias.inference.residual.ways import (
     Tried,
     Way,
     any_way,
+    by_shared_part,
     by_trees,
     on_its_own,
     tried,
@@ -29,7 +30,6 @@ from rfbias.inference.residual.ways import (
 
 LEVEL = 0.05
 ROWS_PER_NEIGHBOUR_SHAPE, MOST_NEIGHBOUR_SHAPES = 8, 120
-MOST_HISTORIES = 3
 
 
 @dataclass(frozen=True)
@@ -48,19 +48,17 @@ class Question:
         """The model's, and the neighbours' as far as there is room."""
         problem, fitted = self.search.problem, self.model.controls
         rows, terms = problem.rows, [problem.terms[variable] for variable in self.neighbours]
-        chosen = [b for v in self.members[:MOST_HISTORIES] for b in rows.history(problem.terms[v])]
+        chosen = []
         for closest in (term.control for term in terms[:1]):
             if closest.shape[1] <= MOST_FREEDOM * (rows.count - fitted.freedom):
-                chosen += rows.with_previous(closest)
+                chosen.append(closest)
         room = min(MOST_NEIGHBOUR_SHAPES, rows.count // ROWS_PER_NEIGHBOUR_SHAPE)
         in_full = {e.variables[0] for e in self.model.effects if e.form == "shape"}
-        rest = [
-            problem.terms[v] for v in list(self.neighbours)[1:] if v not in in_full or rows.series
-        ]
+        rest = [problem.terms[v] for v in list(self.neighbours)[1:] if v not in in_full]
         # One at a time, as there may be room for few of them.
         for block in chain((term.trend for term in rest), (term.control for term in rest)):
             if block.shape[1] <= room:
-                chosen, room = chosen + rows.with_previous(block), room - block.shape[1]
+                chosen, room = [*chosen, block], room - block.shape[1]
         return fitted.extended(*chosen, *self.further)
 
     @cached_property
@@ -83,6 +81,7 @@ class Question:
     def found(self) -> list[Tried]:
         """Its own ways come first."""
         ways = [*self.own_ways, *by_trees(self.proposals, self.members)]
+        ways += by_shared_part(self.own_ways, self.residuals)
         paired = with_partners(self.search, self.model, self.members, self.residuals)
         return [*(tried(way, self.residuals) for way in ways), *paired]
 

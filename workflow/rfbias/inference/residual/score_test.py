@@ -47,6 +47,10 @@ class Residuals:
         return self.controls.weighted(self.values)
 
     @cached_property
+    def _whitened(self) -> np.ndarray:
+        return self.controls.whitened(self.values)
+
+    @cached_property
     def _kept(self) -> np.ndarray:
         """The share of each row's variance that the fit has left."""
         return 1 - np.minimum(self.controls.leverage, MOST_LEVERAGE)[:, None]
@@ -57,8 +61,8 @@ class Residuals:
 
         A cluster's mean is restored by its own leverage, as in Bell and McCaffrey's (2002) CR2.
         """
-        restored, rows = self.weighted / np.sqrt(self._kept), self.rows
-        if rows.clusters is None:
+        restored, rows = self.controls.by_weight(self._whitened) / np.sqrt(self._kept), self.rows
+        if rows.clusters is None or rows.covariance is not None:
             return restored
         sizes = np.bincount(rows.clusters)[:, None]
         shared = np.sum([squares_by_row(rows.by_cluster(b)) for b in self.controls.blocks], axis=0)
@@ -70,13 +74,24 @@ class Residuals:
     @cached_property
     def expected(self) -> np.ndarray:
         """The family's variances, weighted, times the dispersion that the residuals show."""
-        variances, squares = self.controls.weighted(self.variances), (self.weighted**2).sum(axis=0)
-        if (is_certain := self.rows.is_certain) is not None and is_certain.any():
+        by_weight, rows, weighted = (
+            self.controls.by_weight,
+            self.rows,
+            self.controls.by_weight(self._whitened),
+        )
+        nodes = (0, len(weighted) - rows.count), (0, 0)
+        variances, squares = (
+            by_weight(np.pad(self.variances, nodes, "mean")),
+            (weighted**2).sum(axis=0),
+        )
+        if (is_certain := rows.is_certain) is not None and is_certain.any():
             # A weighted square has the weight twice. The second is known only for certain rows.
-            usual = squares / ((self.weighted * self.values).sum(axis=0) + TINY)
-            twice = self.controls.weighted(variances)
-            variances = np.where(is_certain[:, None], twice, variances * usual)
-        dispersion = squares / ((self._kept * variances).sum(axis=0) + TINY)
+            usual = squares / ((weighted * self._whitened).sum(axis=0) + TINY)
+            is_certain = np.pad(is_certain[:, None], nodes)
+            variances = np.where(is_certain, by_weight(variances), variances * usual)
+        # Whitening spreads the rows' degrees of freedom over the nodes too.
+        filled = max(1 - nodes[0][1] / self._kept.sum(), 1 / rows.count)
+        dispersion = squares / (filled * (self._kept * variances).sum(axis=0) + TINY)
         return variances * np.maximum(dispersion, self.least_dispersion)
 
     @cached_property
@@ -119,20 +134,25 @@ class Residuals:
         return combined([*each, together], [*[1] * len(each), len(each) / 9])
 
     def of_output(self, shapes: Shapes, output: int, statistic: float) -> float:
-        left = shapes.left
-        if self.rows.clusters is not None and not isinstance(left, np.ndarray):
+        left, rows = shapes.left, self.rows
+        if isinstance(left, np.ndarray):
+            left = self.controls.whitened(left)
+        elif rows.clusters is not None:
             # Rows of the right length give a cluster too small a sum. Unprojected ones err high.
             left = scaled_rows(shapes.raw, np.sqrt(self._kept[:, 0]))
-        observed = self.rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
+        observed = rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
         expected = scaled_rows(left, self._spread[:, output])
         diagonal = sum_of_squares(observed)
-        if self.rows.clusters is not None:
+        if rows.covariance is not None:
+            # Whitened rows outnumber the rows, so their own squares are not the whole diagonal.
+            return max(_tail(statistic, None, expected), _tail(statistic, diagonal, observed))
+        if rows.clusters is not None:
             shared = self._intraclass_correlation[output]
-            parts = expected * math.sqrt(1 - shared), self.rows.by_cluster(expected) * shared**0.5
+            parts = expected * math.sqrt(1 - shared), rows.by_cluster(expected) * shared**0.5
             expected = (
                 np.vstack(parts) if isinstance(expected, np.ndarray) else sparse.vstack(parts)
             )
-        elif shapes.width == 1 and self.rows.weights is None:
+        elif shapes.width == 1 and rows.weights is None:
             statistic *= self._as_student(statistic / (sum_of_squares(expected) + TINY))
         # The observed spread allows for unequal variance, and the expected one for skew.
         nulls = [expected] if self.trusts_variances else [expected, observed]
@@ -144,11 +164,13 @@ class Residuals:
         return 1 + (min(square, freedom) - 3) / (2 * freedom)
 
 
-def _tail(statistic: float, diagonal: float, summands: Block, concentration: float) -> float:
+def _tail(
+    statistic: float, diagonal: float | None, summands: Block, concentration: float = 1
+) -> float:
     """For the squared length of a sum of independent rows, with these rows' covariance.
 
     Less its `diagonal`, the rows' own squares, it is a U-statistic (Chen and Qin 2010). That is
-    matched to a chi-square by three cumulants (Zhang 2005).
+    matched to a chi-square by three cumulants (Zhang 2005). Without a diagonal, the sum is normal.
     """
     rows, width = summands.shape
     if not (trace := sum_of_squares(summands)) > math.sqrt(TINY):
@@ -156,7 +178,8 @@ def _tail(statistic: float, diagonal: float, summands: Block, concentration: flo
     if width == 1:
         return max(chdtrc(1, statistic / trace), TINY)
     gram = (summands.T @ summands if rows >= width else summands @ summands.T) / trace
-    own = squares_by_row(summands) / trace
+    own = np.zeros(1) if diagonal is None else squares_by_row(summands) / trace
+    diagonal = trace if diagonal is None else diagonal
     # The cube of a sparse matrix would fill the memory. Its stand-in is exact for a diagonal one.
     is_dense = isinstance(gram, np.ndarray)
     cubes = np.vdot(gram @ gram, gram) if is_dense else (squares_by_row(gram) ** 1.5).sum()

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 
 from rfbias.forest.forest import in_order
 from rfbias.inference.residual.matrices import Block, scaled_rows, side_by_side
-from rfbias.inference.residual.score_test import Residuals
+from rfbias.inference.residual.score_test import OBSERVED_SHARE, Residuals
 from rfbias.inference.residual.terms import Term
 
 MOST_NEIGHBOURS, NEIGHBOUR_POOL = 40, 500
@@ -49,9 +49,17 @@ class Stack:
     def per_pair(self, other: Stack, values: Block) -> np.ndarray:
         return _written_out(other.per_variable(self.per_variable(values).T).T)
 
-    def evidence(self, values: np.ndarray, variances: np.ndarray) -> np.ndarray:
-        """For each variable, about a normal deviate for its link to the residuals."""
-        spread = (self.columns**2).T @ variances
+    def evidence(
+        self, values: np.ndarray, variances: np.ndarray, draws: np.ndarray | None
+    ) -> np.ndarray:
+        """For each variable, about a normal deviate for its link to the residuals.
+
+        Where rows depend on each other, the spread is that among `draws` like the residuals.
+        """
+        if draws is None:
+            spread = (self.columns**2).T @ variances
+        else:
+            spread = ((self.columns.T @ draws) ** 2).sum(axis=1, keepdims=True)
         squares = ((self.columns.T @ values) ** 2 / (spread + _TINY)).sum(axis=1)
         return as_deviate(self.per_variable(squares), self.widths * values.shape[1])
 
@@ -91,8 +99,9 @@ def stacked(blocks: Iterable[tuple[int, Block]]) -> Iterator[Stack]:
 
 def evidence(stacks: list[Stack], residuals: Residuals, variables: int) -> np.ndarray:
     found, single = np.full(variables, -np.inf), _single(residuals)
+    draws = None if (covariance := residuals.rows.covariance) is None else covariance.null_draws
     for stack in stacks:
-        found[stack.variables] = stack.evidence(*single)
+        found[stack.variables] = stack.evidence(*single, draws)
     return found
 
 
@@ -193,6 +202,10 @@ def _written_out(block: Block) -> np.ndarray:
 
 
 def _single(residuals: Residuals) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.sqrt(residuals.mixed.mean(axis=0)) + _TINY
-    values, variances = residuals.weighted / scale, residuals.mixed / scale**2
+    weighted = residuals.weighted
+    variances = residuals.mixed if residuals.rows.covariance is None else residuals.expected
+    scale = np.sqrt(variances.mean(axis=0)) + _TINY
+    if residuals.rows.covariance is not None:
+        variances = (1 - OBSERVED_SHARE) * (weighted**2).mean(axis=0) + OBSERVED_SHARE * weighted**2
+    values, variances = weighted / scale, variances / scale**2
     return values.astype(np.float32), variances.astype(np.float32)

@@ -19,6 +19,8 @@ from rfbias.streams import stream
 DETERMINED = 0.005
 """With a smaller share of a shape left, what is left is the fit's own error."""
 PROBES = 32
+MOST_WHITENED, _WHITENED_CELLS = 200, 2_000_000
+"""Whitening fills a sparse block, so random sums of its columns stand for a wider one."""
 
 
 class Shapes(NamedTuple):
@@ -36,9 +38,11 @@ class Shapes(NamedTuple):
 def freed(block: Block, controls: Projection) -> Shapes:
     """Without the shapes that the controls determine."""
     if not isinstance(block, np.ndarray):
-        if block.shape[1] > PROBES:
+        if block.shape[1] > PROBES and controls.covariance is None:
             return _probed(block, controls)
-        block = block.toarray(order="F")
+        most = int(np.clip(_WHITENED_CELLS // block.shape[0], PROBES, MOST_WHITENED))
+        is_narrow = block.shape[1] <= most
+        block = block.toarray(order="F") if is_narrow else block @ _probes(block.shape[1], most)
     left = controls.residuals(block)
     is_open = squares_by_column(left) > DETERMINED * squares_by_column(block)
     return Shapes(block, left) if is_open.all() else Shapes(block[:, is_open], left[:, is_open])
@@ -56,5 +60,5 @@ def _probed(block: Block, controls: Projection) -> Shapes:
 
 
 @lru_cache(maxsize=8)
-def _probes(width: int) -> np.ndarray:
-    return stream(0, "probes").choice([-1, 1], (width, PROBES)) / np.sqrt(PROBES)
+def _probes(width: int, count: int = PROBES) -> np.ndarray:
+    return stream(0, "probes").choice([-1, 1], (width, count)) / np.sqrt(count)

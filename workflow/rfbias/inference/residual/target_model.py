@@ -50,7 +50,9 @@ class TargetModel:
 
     @cached_property
     def fit(self) -> Fit:
-        return self.problem.family.fit(self.controls, self.start)
+        """A curved link is fitted to the rows' marginal means, as in Liang and Zeger (1986)."""
+        family = self.problem.family
+        return family.fit(self.controls if family.is_linear else self.controls.ordinary, self.start)
 
     @cached_property
     def link_corrections(self) -> list[np.ndarray]:
@@ -75,9 +77,9 @@ class TargetModel:
             values if problem.family.is_linear else self.fit.residuals
         )
         values = np.where(is_exact, 0, values)
-        is_known = problem.family.knows_variance
+        is_known, rows = problem.family.knows_variance, problem.rows
         is_trusted = is_known and problem.rows.are_alike
-        least_dispersion = 1 if is_known and problem.rows.weights is None else 0
+        least_dispersion = 1 if is_known and rows.weights is None and rows.covariance is None else 0
         return Residuals(
             values, self.fit.variances, controls, problem.rows, is_trusted, least_dispersion
         )
@@ -126,14 +128,12 @@ class Search:
         return model
 
     def _model_of(self, effects: list[Effect], start: np.ndarray | None = None) -> TargetModel:
-        rows = self.problem.rows
-        blocks = [each for effect in effects for each in rows.with_previous(self._block(effect))]
-        controls = self.problem.fixed.extended(*blocks).joined()
+        controls = self.problem.fixed.extended(*map(self._block, effects)).joined()
         return TargetModel(self.problem, tuple(effects), controls, start)
 
     def _grown(self, model: TargetModel, barred: Collection[int]) -> TargetModel:
         rows, effects = self.problem.rows, list(model.effects)
-        residuals = replace(model.residuals(), trusts_variances=rows.clusters is None)
+        residuals = replace(model.residuals(), trusts_variances=rows.are_independent)
         for evidence, effect in self._nominees(model, residuals, barred):
             block, controls = self._block(effect), residuals.controls
             if isinstance(block, np.ndarray):
@@ -152,7 +152,7 @@ class Search:
             is_stale = not is_first and -ndtri(p_value) < SCREENING_SLACK * evidence
             if p_value < self._bar(effect) and not is_stale:
                 effects.append(effect)
-                residuals = residuals.beyond(*rows.with_previous(block))
+                residuals = residuals.beyond(block)
         if len(effects) == len(model.effects):
             return model
         return replace(model.refitted(residuals.controls.joined()), effects=tuple(effects))

@@ -25,7 +25,7 @@ from rfbias.inference.residual.score_test import Residuals
 from rfbias.inference.residual.shapes import Shapes, freed
 from rfbias.inference.residual.target_model import SCREENING_SLACK, Search, TargetModel
 
-TREND, SHAPE, ONE_PARTNER, ALL_PARTNERS, BY_TREES = 0.5, 0.38, 0.05, 0.04, 0.03
+TREND, SHAPE, ONE_PARTNER, ALL_PARTNERS, BY_TREES, SHARED = 0.5, 0.38, 0.05, 0.04, 0.03, 0.1
 """The shares of the error rate that the ways get."""
 MOST_SET_SHAPES, MOST_PRODUCTS, MOST_PARTNERS = 64, 256, 40
 CROSS_FITTING_INFLATION = 2
@@ -89,11 +89,11 @@ class Tried:
         own_share = leverage * weighted * (self.shapes.width > 1)
         return Direction(output, values / scale, own_share / scale, multiplier)
 
-    def products(self, direction: Direction) -> np.ndarray:
-        """Each row's evidence along it."""
+    def sides(self, direction: Direction) -> np.ndarray:
+        """The two residuals whose covariance is the evidence along it."""
         left = self.residuals.controls.residuals(direction.values[:, None])[:, 0]
         learnt_from_others = direction.multiplier * left - direction.own_share
-        return learnt_from_others * self.residuals.values[:, direction.output]
+        return np.array([learnt_from_others, self.residuals.values[:, direction.output]])
 
 
 def tried(way: Way, residuals: Residuals) -> Tried:
@@ -119,7 +119,7 @@ def any_way(found: list[Tried]) -> float:
 def on_its_own(problem: Problem, members: list[int]) -> list[Way]:
     """As a trend, and as any shape. A set's trend is its first principal component."""
     terms = [problem.terms[member] for member in members]
-    written, absorbed = by_storage([problem.rows.tested(term) for term in terms])
+    written, absorbed = by_storage([term.tested for term in terms])
     share = (TREND + SHAPE) / max(len(absorbed) + bool(written), 1)
     ways = [Way(share, block) for block in absorbed]
     if not written:
@@ -177,6 +177,15 @@ def with_partners(
         columns = side_by_side(*theirs)[:, : max(MOST_PRODUCTS // own.shape[1], 1)]
         found.append(tried(times(ALL_PARTNERS, columns), residuals))
     return found
+
+
+def by_shared_part(own_ways: list[Way], residuals: Residuals) -> list[Way]:
+    """By its level in a group, period or region (Mundlak 1978), which whitening plays down."""
+    covariance = residuals.rows.covariance
+    if covariance is None or residuals.rows.are_matched or not own_ways:
+        return []
+    left = freed(own_ways[0].block, residuals.controls).left
+    return [Way(SHARED, of_length_one(covariance.shared(left)))]
 
 
 def by_trees(proposals: list[Proposal], members: list[int]) -> list[Way]:

@@ -1,0 +1,66 @@
+"""The file's order, which is weak evidence: a file is sorted more often than it is a series."""
+
+import numpy as np
+
+from rfbias.inference.residual.matrices import TINY, of_length_one, squares_by_column
+from rfbias.inference.residual.projection import Projection
+from rfbias.inference.residual.terms import make_term
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.ranks import dense
+
+IN_ORDER = 0.9
+MATERIAL = 1.15
+"""So many times a test's variance takes false alarms from 5% to about 7%."""
+_FEW_VALUES, _MOST_KEYS, _MOST_STRETCHES = 10, 5, 20
+
+
+def inflation(dataset: Dataset, ranks: np.ndarray) -> np.ndarray:
+    """For each column, the variance of its covariance with the target, over that in shuffled rows.
+
+    This is Bartlett's (1935) formula. It takes the column given the target and the keys that the
+    file is sorted by, since those make any column that follows them resemble its neighbours.
+    """
+    target, rows = dataset.target, dataset.rows
+    outcome = target.values if target.times is None else target.times[0]
+    if _is_key(outcome, dense(outcome), target.has_classes, 1):
+        return np.ones(len(dataset.names))
+    keys = [make_term(dataset.values[v], dataset.kinds[v]).control for v in sort_keys(dataset)]
+    sorting = Projection.of(rows).extended(*keys)
+    outputs = make_term(target.values, "categorical" if target.has_classes else "numeric").control
+    columns = sorting.extended(outputs).residuals(ranks)
+    outputs = sorting.residuals(of_length_one(np.array(list(target.outputs())).T))
+    lags = np.arange(1, round(rows ** (1 / 3)) + 1)
+    own, theirs = (
+        np.array([np.vecdot(x[lag:].T, x[:-lag].T) for lag in lags]) / (squares_by_column(x) + 1e-9)
+        for x in (columns, outputs)
+    )
+    rise, error = own.T @ theirs, np.sqrt(squares_by_column(theirs) / rows + TINY)
+    is_sure = rise > error * np.sqrt(2 * np.log(rise.size) + 4)
+    return 1 + 2 * np.where(is_sure, rise, 0).max(axis=1)
+
+
+def sort_keys(dataset: Dataset) -> list[int]:
+    """The columns that the file is sorted by, first or within the first. A clock is none."""
+    columns = [
+        *zip(dataset.values, dataset.codes, np.array(dataset.kinds) != "numeric", strict=True)
+    ]
+    first = [codes.max() + 1 for values, codes, kind in columns if _is_key(values, codes, kind, 1)]
+    stretches = min([count for count in first if count <= _MOST_STRETCHES], default=1)
+    return [at for at, column in enumerate(columns) if _is_key(*column, stretches)][:_MOST_KEYS]
+
+
+def _is_key(values: np.ndarray, codes: np.ndarray, has_levels: bool, stretches: int) -> bool:
+    sizes, runs = np.bincount(codes), np.count_nonzero(np.diff(codes)) + 1
+    # A column that is nearly constant is in few runs however the rows lie.
+    if sizes.max() >= len(codes) - _FEW_VALUES:
+        return False
+    if has_levels or len(sizes) <= _FEW_VALUES:
+        return bool(runs <= min(len(sizes) * stretches, len(codes) / 4))
+    steps = np.diff(values)
+    is_clock = np.median(steps) != 0 and np.mean(steps == np.median(steps)) > IN_ORDER
+    return is_monotone(values) and not is_clock
+
+
+def is_monotone(values: np.ndarray) -> bool:
+    steps = np.diff(values[~np.isnan(values)])
+    return bool(max((steps > 0).sum(), (steps < 0).sum()) >= IN_ORDER * np.count_nonzero(steps))

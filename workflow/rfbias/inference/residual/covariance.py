@@ -1,0 +1,178 @@
+"""The covariance among rows, as in a linear mixed model: independent noise plus random effects.
+
+With loadings Z, and R the whitening of the nodes' values, Henderson's (1975) equations predict
+those values from a column x as u = (Z'Z + R'R)^-1 Z'x. The inverse covariance takes x to x - Zu,
+and x - Zu stacked on Ru has the length of x whitened.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+lazy from scipy.optimize import minimize
+lazy from scipy.sparse.linalg import SuperLU, splu
+
+from rfbias.inference.residual.matrices import TINY, scaled_rows
+from rfbias.inference.residual.random_effects import LONGEST_RANGE, RandomEffect
+from rfbias.streams import stream
+
+LEAST_VARIANCE, MOST_VARIANCE = 1e-5, 1e4
+"""Of a random effect, in units of the noise's."""
+NIL = 1
+"""A part with a smaller likelihood-ratio statistic is within a standard error of 0."""
+NULL_DRAWS = 32
+_CLOSE_ENOUGH = 0.02
+"""In deviance."""
+
+
+class Part(NamedTuple):
+    effect: RandomEffect
+    variance: float
+    shape: tuple[float, ...] = ()
+    evidence: float = np.inf
+    """The likelihood-ratio statistic against the other parts alone."""
+
+    def whitening(self) -> sparse.csr_array:
+        return _whitening(self.effect, *self.shape) / np.sqrt(self.variance)
+
+
+_whitening = lru_cache(maxsize=16)(RandomEffect.whitening)
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """Scaled so that a row has variance 1."""
+
+    parts: tuple[Part, ...]
+    weights: np.ndarray | None = None
+
+    @cached_property
+    def loadings(self) -> sparse.csr_array:
+        return sparse.hstack([part.effect.loadings for part in self.parts], format="csr")
+
+    @cached_property
+    def _summing(self) -> sparse.csc_array:
+        return (
+            self.loadings if self.weights is None else scaled_rows(self.loadings, self.weights)
+        ).T
+
+    @cached_property
+    def _whitening(self) -> sparse.csr_array:
+        return sparse.block_diag([part.whitening() for part in self.parts], format="csr")
+
+    @cached_property
+    def _equations(self) -> SuperLU:
+        return _factorised(self._summing @ self.loadings, self._whitening)
+
+    @property
+    def precision(self) -> float:
+        """Of the noise."""
+        return 1 + sum(part.variance for part in self.parts)
+
+    def shared(self, columns: np.ndarray) -> np.ndarray:
+        """The part of each that the random effects predict."""
+        return self.loadings @ self._equations.solve(self._summing @ columns)
+
+    def inverse(self, columns: np.ndarray) -> np.ndarray:
+        return self.precision * (columns - self.shared(columns))
+
+    def whitened(self, columns: np.ndarray) -> np.ndarray:
+        """The rows, and then the nodes."""
+        values = self._equations.solve(self._summing @ columns)
+        both = np.vstack([columns - self.loadings @ values, self._whitening @ values])
+        return np.sqrt(self.precision) * both
+
+    @cached_property
+    def null_draws(self) -> np.ndarray:
+        """Rows by draws, whose covariance is the inverse over the number of draws."""
+        rows, nodes = self.loadings.shape
+        signs = stream(0, "null draws").choice([-1.0, 1.0], (rows + nodes, NULL_DRAWS))
+        pull = self._whitening.T @ signs[rows:] - self._summing @ signs[:rows]
+        draws = signs[:rows] + self.loadings @ self._equations.solve(pull)
+        return draws * np.sqrt(self.precision / NULL_DRAWS)
+
+
+def _factorised(gram: sparse.sparray, whitening: sparse.csr_array) -> SuperLU:
+    """SuperLU's settings for a matrix that is symmetric and positive definite."""
+    matrix = sparse.csc_array(gram + whitening.T @ whitening)
+    return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+
+
+def first_guess(effect: RandomEffect) -> Part:
+    is_field = effect.distances is not None
+    return Part(effect, 1, (np.sqrt(effect.shortest_range / 4), 0.3) if is_field else ())
+
+
+def estimated(start: list[Part], residuals: np.ndarray, controls: np.ndarray) -> list[Part]:
+    """By restricted maximum likelihood (Patterson and Thompson 1971), without what is nil.
+
+    `controls` are orthonormal. All the outputs of the residuals share one covariance.
+    """
+    parts, deviance = _best(start, residuals, controls)
+    while parts:
+        rest = [
+            _best(parts[:at] + parts[at + 1 :], residuals, controls, holds_shapes=True)
+            for at in range(len(parts))
+        ]
+        evidence = [without - deviance for _, without in rest]
+        if min(evidence) >= NIL:
+            return [part._replace(evidence=e) for part, e in zip(parts, evidence, strict=True)]
+        parts, deviance = rest[np.argmin(evidence)]
+    return []
+
+
+def _best(
+    start: list[Part], residuals: np.ndarray, controls: np.ndarray, holds_shapes: bool = False
+) -> tuple[list[Part], float]:
+    deviance = restricted_deviance([part.effect for part in start], residuals, controls)
+    if not start:
+        return [], deviance([])
+    first, bounds, is_free = [], [], [bool(part.shape) and not holds_shapes for part in start]
+    for part, has_shape in zip(start, is_free, strict=True):
+        first.append(np.log(part.variance))
+        bounds.append(np.log([LEAST_VARIANCE, MOST_VARIANCE]))
+        if has_shape:
+            first += [np.log(part.shape[0]), part.shape[1]]
+            bounds += [np.log([part.effect.shortest_range, LONGEST_RANGE]), np.array([0, 1])]
+
+    def parts_at(point: np.ndarray) -> list[Part]:
+        values = iter(point.tolist())
+        return [
+            Part(part.effect, np.exp(next(values)),
+                 (np.exp(next(values)), next(values)) if has_shape else part.shape)
+            for part, has_shape in zip(start, is_free, strict=True)
+        ]  # fmt: skip
+
+    # L-BFGS-B's tolerance is relative, and its first step is as long as the gradient.
+    offset, unit = deviance(start), np.sqrt(len(residuals))
+    best = minimize(
+        lambda point: (deviance(parts_at(point)) - offset) / unit, first, method="L-BFGS-B",
+        bounds=bounds, options={"eps": 1e-4, "ftol": _CLOSE_ENOUGH / unit / 10, "maxiter": 30},
+    )  # fmt: skip
+    return parts_at(best.x), offset + best.fun * unit
+
+
+def restricted_deviance(
+    effects: list[RandomEffect], residuals: np.ndarray, controls: np.ndarray
+) -> Callable[[list[Part]], float]:
+    """Minus twice the restricted log-likelihood, less a constant, with the scale profiled out."""
+    both, (rows, width) = np.hstack([controls, residuals]), controls.shape
+    loadings = sparse.hstack([sparse.csr_array((rows, 0)), *(e.loadings for e in effects)], "csr")
+    plain, sums, gram = both.T @ both, loadings.T @ both, loadings.T @ loadings
+
+    def deviance(parts: list[Part]) -> float:
+        products, log_volume = plain, 0.0
+        if parts:
+            whitening = Covariance(tuple(parts))._whitening
+            equations = _factorised(gram, whitening)
+            products = plain - sums.T @ equations.solve(sums)
+            log_volume = np.log(np.abs(equations.U.diagonal()) / whitening.diagonal() ** 2).sum()
+        own, mixed = products[:width, :width], products[:width, width:]
+        squares = products.diagonal()[width:] - (mixed * np.linalg.solve(own, mixed)).sum(axis=0)
+        log_volume += np.linalg.slogdet(own)[1]
+        return float(np.mean(log_volume + (rows - width) * np.log(np.abs(squares) + TINY)))
+
+    return deviance
