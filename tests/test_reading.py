@@ -180,7 +180,6 @@ def test_options_overrule_the_types_of_a_frame():
         (LINES, {"target": "outcom"}, "Did you mean 'outcome'"),
         (LINES, {"target": ""}, "Name a column with --target"),
         (LINES, {"drop": ["zzz"]}, "no column 'zzz' .*--drop"),
-        (LINES, {"group": "town"}, "4 groups, and at least 5"),
         (LINES, {"group": "amount"}, "is missing in"),
         (LINES, {"group": "outcome"}, "is the target"),
         (LINES, {"task": "regression"}, "needs a numeric target"),

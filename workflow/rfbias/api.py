@@ -120,6 +120,7 @@ def audit(
     groups: Any = None,
     event: Any = None,
     time: Any = None,
+    coords: Any = None,
     independent: bool = False,
     adjust: Names = (),
     together: Mapping[str, Names] | None = None,
@@ -130,7 +131,7 @@ def audit(
     refits: int | None = None,
     task: Task = "auto",
     target: str = "",
-    group: str = "",
+    group: Names = (),
     drop: Names = (),
     categorical: Names = (),
     numeric: Names = (),
@@ -148,6 +149,8 @@ def audit(
 
     groups, event, time: each row's subject or site; whether the time y ended in the event; its
         place in a series. `event` and `time` may also name a column of X, as `group` does.
+        Several columns in `groups` or `group` name a unit together.
+    coords: the rows' places, as two columns of X by name, or as a frame or array of two columns.
     independent: do not look for dependent rows.
     adjust: columns to hold fixed in both questions.
     together: named sets of columns to judge as one, as {"region": ["north", "south"]}.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from rfbias.errors import InputError
 
-_LISTS = {"adjust", "categorical", "drop", "missing", "not_missing", "numeric"}
+_LISTS = {"adjust", "categorical", "coords", "drop", "missing", "not_missing", "numeric"}
 _SWITCHES = {"independent", "overwrite"}
 _RENAMED = {"target": "y", "out": "folder"}
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -61,7 +61,7 @@ def errors_in_python() -> Iterator[None]:
 
 def _argument(flag: str, values: list[str]) -> str:
     name = flag.removeprefix("--").replace("-", "_")
-    shown = repr(values if name in _LISTS else values[0]) if values else ""
+    shown = repr(values if name in _LISTS or len(values) > 1 else values[0]) if values else ""
     if name == "target" and values:
         shown = f"<the values of {shown}>"
     return f"{_RENAMED.get(name, name)}={True if name in _SWITCHES else shown}"

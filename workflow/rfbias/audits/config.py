@@ -118,6 +118,8 @@ def command_line(file: str, *settings: BaseModel) -> str:
         for name, value in group.model_dump(exclude_defaults=True).items():
             if isinstance(value, dict):
                 words += [f"--{name} {shlex.join([key, *value[key]])}" for key in value]
+            elif name == "coords":
+                words.append(f"--coords {shlex.join(value)}")
             elif value is True:
                 words.append(f"--{name.replace('_', '-')}")
             else:

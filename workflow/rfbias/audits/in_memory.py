@@ -19,6 +19,9 @@ from rfbias.tables.reading import table_from_frame
 from rfbias.tables.reading.limits import MIN_ROWS
 from rfbias.tables.table import Table
 
+_PER_ROW = ("event", "time", "coords")
+"""The arguments that take values for each row, or else name columns."""
+
 
 class Findings(NamedTuple):
     table: Table
@@ -39,13 +42,19 @@ def examine(
     """`arguments` are the other ones of `rfbias.audit`. By default all the stages are run."""
     y, event = split_survival(y, arguments.get("event"))
     raw = {key: value for key, value in (arguments | {"event": event}).items() if value is not None}
-    per_row = {key: raw.pop(key) for key in ("event", "time") if np.ndim(raw.get(key, ""))}
+    per_row = {key: raw.pop(key) for key in _PER_ROW if not _is_by_name(key, raw.get(key, ""))}
     given = parse_arguments(raw)
     table = _respelt(table_from_frame(X, y, given.reading, groups, fewest_rows, **per_row))
     refuse_unsettled_follow_up(table, given.task)
     options = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})
     inquiry = Inquiry.of(table.dataset, given.seed, given.threads)
     return Findings(table, inquiry, run_stages(inquiry, options, stages), options, given.reading)
+
+
+def _is_by_name(key: str, given: Any) -> bool:
+    if key == "coords" and isinstance(given, list | tuple):
+        return not any(map(np.ndim, given))
+    return np.ndim(given) == 0
 
 
 def _respelt(table: Table) -> Table:

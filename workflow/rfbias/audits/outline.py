@@ -11,6 +11,7 @@ from rfbias.audits.checks.follow_up import refuse_unsettled_follow_up
 from rfbias.audits.source import TableSource
 from rfbias.errors import InputError
 from rfbias.storage.keys import digest
+from rfbias.tables.dataset import Dataset
 from rfbias.tables.reading.names import find_column
 from rfbias.tables.table import Table
 
@@ -20,18 +21,26 @@ Sets = dict[str, list[str]]
 def outline(source: TableSource, together: Sets) -> dict[str, Any]:
     refuse_unsettled_follow_up(source.table, source.options.task)
     data = source.table.dataset
-    arrays = (data.values, data.target.values, data.groups, data.time, data.target.times)
-    hashes = [
-        None if x is None else hashlib.sha256(np.ascontiguousarray(x).data).hexdigest()
-        for x in arrays
-    ]
-    said = [data.independent, data.adjusted, data.dates]
     return {
         "target": source.table.target_name,
         "together": exact_sets(together, source.table),
         "shape": asdict(data.shape),
-        "data": digest([data.names, data.kinds, data.target.kind, hashes, said]),
+        "data": fingerprint(data),
     }
+
+
+def fingerprint(data: Dataset) -> str:
+    """Of all that an audit's results depend on."""
+    arrays = (
+        *(data.values, data.target.values, data.target.times),
+        *(data.groups, data.time, data.places, *data.prefixes.values()),
+    )
+    hashes = [
+        None if x is None else hashlib.sha256(np.ascontiguousarray(x).data).hexdigest()
+        for x in arrays
+    ]
+    said = [data.independent, data.adjusted, data.dates, list(data.prefixes)]
+    return digest([data.names, data.kinds, data.target.kind, hashes, said])
 
 
 def exact_sets(declared: Sets, table: Table) -> Sets:

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 from rfbias.audits.config import AnalysisOptions, command_line
 from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.outline import fingerprint
 from rfbias.audits.report.figures import as_file
 from rfbias.audits.report.page import Origin, render_page
 from rfbias.audits.report.terminal import summary
@@ -38,13 +39,23 @@ def save(audit: Audit, folder: Path, overwrite: bool) -> None:
     given = audit.reading.model_dump(exclude_defaults=True)
     given |= audit.options.model_dump(exclude_defaults=True, exclude={"figure_format", "no_titles"})
     arguments = [f"{name}={value!r}" for name, value in given.items()]
-    arguments += ["groups=..."] * (data.groups is not None and not audit.reading.group)
+    arrays = {"groups": data.groups, "coords": data.places, "time": data.time}
+    arrays |= {"event": data.target.times}
+    named = {"groups" if name == "group" else name for name in given}
+    arguments += [
+        f"{name}=..." for name in arrays if arrays[name] is not None and name not in named
+    ]
     call = f"rfbias.audit({', '.join(['X', 'y', *arguments, *['model=...'] * audit.has_model])})"
     origin = Origin("a data frame", checksum, call, versions())
     owner = Owner(origin.file, audit.table.target_name, "", checksum, checksum)
     Ledger.of(folder).check(owner, audit.options.result_files, overwrite)
     with claim(folder):
-        _write(folder / "provenance" / f"report-{digest(call)}.json", audit, origin, owner)
+        _write(
+            folder / "provenance" / f"report-{digest([call, fingerprint(data)])}.json",
+            audit,
+            origin,
+            owner,
+        )
 
 
 def _write(marker: Path, audit: Audit, origin: Origin, owner: Owner) -> None:

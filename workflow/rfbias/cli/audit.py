@@ -49,6 +49,11 @@ def run(arguments: argparse.Namespace, extra: list[str]) -> None:
         raise InputError(f"In {given['configfile']}, every option belongs under `audit:`.")
     section = stored.get("audit", stored)
     typed = {name: value for name, value in given.items() if name in _FIELDS}
+    for word in typed.get("group", [])[1:]:
+        # In `--group id FILE`, the list of columns has taken the file too.
+        if "file" not in typed and Path(word).is_file():
+            typed["group"].remove(word)
+            typed["file"] = word
     for name in _NAMED_LISTS.keys() & typed.keys():
         typed[name] = {first: rest for first, *rest in typed[name]}
     cores = given.get("cores", "all")
@@ -109,6 +114,8 @@ def _form(name: str, field: FieldInfo) -> dict[str, Any]:
         return {"action": "store_true"}
     if name in _NAMED_LISTS:
         return {"nargs": "+", "action": "append", "metavar": _NAMED_LISTS[name]}
+    if name == "coords":
+        return {"nargs": 2, "metavar": ("X", "Y")}
     if get_origin(field.annotation) is list:
         return {
             "nargs": "+",

@@ -51,6 +51,19 @@ def one_per_row(values: Any, name: str, rows: int, **beside: Any) -> tuple[Any, 
     return column, label
 
 
+def split_columns(values: Any) -> list[Any]:
+    """The columns of a frame or a matrix, or of a tuple of arrays; else the one that it is."""
+    values = _from_other_library(values)
+    if isinstance(values, pd.DataFrame):
+        return [column for _, column in values.items()]
+    if isinstance(values, list | tuple) and values and all(hasattr(x, "name") for x in values):
+        return list(values)
+    if values is None or isinstance(values, pd.Series) or (array := _as_numpy(values)).ndim != 2:
+        return [values]
+    # No table has more such columns than rows.
+    return list(array.T if len(array) > array.shape[1] else array)
+
+
 def from_arrow(column: pa.Array | pa.ChunkedArray) -> Any:
     """A pandas array. By default one null would turn integers into floats, which merges IDs."""
     if pa.types.is_integer(column.type) and column.null_count:

@@ -14,9 +14,15 @@ class ReadingOptions(Options):
     target: str = Field(
         default="", description="The column to predict: its name, its position from 1, or 'last'."
     )
-    group: str = Field(
-        default="",
-        description="The column that names the subject or site whose rows stay together.",
+    group: list[str] = Field(
+        default=[],
+        description="The column that names the subject, site or matched set whose rows stay "
+        "together; or several that do so jointly.",
+    )
+    coords: list[str] = Field(
+        default=[],
+        description="The two columns with the rows' places. Longitude and latitude are known by "
+        "their names.",
     )
     event: str = Field(
         default="",
@@ -87,6 +93,19 @@ class ReadingOptions(Options):
     date_order: Literal["auto", "dmy", "mdy", "ymd"] = Field(
         default="auto", description="The order of day, month and year in dates such as 01/02/2024."
     )
+
+    @field_validator("group")
+    @classmethod
+    def _without_empty(cls, names: list[str]) -> list[str]:
+        """Stored settings have "" for no group."""
+        return list(filter(None, names))
+
+    @field_validator("coords")
+    @classmethod
+    def _two_axes(cls, names: list[str]) -> list[str]:
+        if len(names) not in (0, 2):
+            raise ValueError("two columns, such as longitude and latitude")
+        return names
 
     @field_validator("missing", "not_missing", mode="before")
     @classmethod

@@ -32,7 +32,8 @@ class Table:
     """Every column but the target, in file order."""
     target_name: str
     class_labels: tuple[str, ...]
-    group_name: str | None
+    group_names: tuple[str, ...]
+    coords_names: tuple[str, ...]
     time_name: str | None
     event_name: str | None
     event_labels: tuple[str, ...]
@@ -43,6 +44,10 @@ class Table:
     rows_without_adjusters: int
     facts: tuple[str, ...]
     """Sentences on how the file was read, each decision with the option that overrides it."""
+
+    @property
+    def group_name(self) -> str | None:
+        return " and ".join(self.group_names) or None
 
     def used(self) -> Iterator[tuple[Column, np.ndarray]]:
         """Each column that is used, with its values."""

@@ -31,8 +31,7 @@ def read_table(path: str | Path, options: ReadingOptions) -> Table:
         if options.target and not options.transpose and _names_a_row(options.target, main):
             raise samples_in_columns(options.target) from None
         raise
-    group = find_column(options.group, source.names, "--group") if options.group else None
-    return assemble(source, target, group, options)
+    return assemble(source, target, options)
 
 
 def _names_a_row(target: str, source: Grid | TypedSource) -> bool:

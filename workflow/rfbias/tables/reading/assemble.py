@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from rfbias.errors import InputError
 from rfbias.phrases import counted, listed
-from rfbias.tables.dataset import MIN_GROUPS, Dataset, check_size
+from rfbias.tables.dataset import Dataset, check_size
 from rfbias.tables.events import events_of
 from rfbias.tables.frames import Variable
 from rfbias.tables.options import ReadingOptions
@@ -16,24 +16,19 @@ from rfbias.tables.reading.missing import options_by_column, without_unknown
 from rfbias.tables.reading.missing_codes import without_codes
 from rfbias.tables.reading.names import find_column, fold
 from rfbias.tables.reading.outcome import as_target, read_outcome
+from rfbias.tables.reading.prefixes import prefix_codes
+from rfbias.tables.reading.roles import LEFT_OUT, event_parts, roles_of
 from rfbias.tables.reading.row_numbers import holds_row_names
 from rfbias.tables.reading.source import Request, Source
+from rfbias.tables.reading.structure import group_codes, places_in_space, places_in_time
 from rfbias.tables.table import Column, Table
 
-_NAMED_ROLES = ("group", "time", "event")
-_LEFT_OUT = {
-    "group": "It defines the groups (--group).",
-    "time": "It orders the rows (--time).",
-    "event": "It says whether the event was seen (--event).",
-    "drop": "Dropped on request (--drop).",
-}
 _ROW_NAMES = "Row names: it only labels the rows (--numeric or --categorical keeps it)."
 
 
 def assemble(
     source: Source,
     target_at: int,
-    group_at: int | None,
     options: ReadingOptions,
     event_is_array: bool = False,
     fewest_rows: int = MIN_ROWS,
@@ -41,7 +36,7 @@ def assemble(
     check_size(source.rows, len(source.names) - 1)
     names, target_name = source.names, source.names[target_at]
     requests, own_options = _requests(names, options), options_by_column(options, names)
-    roles = _roles(names, target_at, group_at, options)
+    roles = roles_of(names, target_at, options)
     at = {role: position for position, role in roles.items()}
 
     def predictor(position: int, rows: NDArray[np.intp]) -> Variable:
@@ -51,7 +46,7 @@ def assemble(
     outcome = read_outcome(source, target_at, requests[target_at], own_options[target_at])
     is_known, events = ~np.isnan(outcome.values), None
     if "event" in at:
-        own, wanted = own_options[at["event"]], _event_parts(options.event, names)[1]
+        own, wanted = own_options[at["event"]], event_parts(options.event, names)[1]
         status = source.read(at["event"], np.arange(source.rows), Request("categorical"), own)
         events = events_of(status, names[at["event"]], wanted, event_is_array)
         is_known &= ~np.isnan(events.seen)
@@ -78,20 +73,18 @@ def assemble(
     )
 
     columns: list[Column] = []
-    groups, time = None, np.arange(len(rows), dtype=np.float64) if options.time else None
+    declared: dict[int, Variable] = {}
+    prefixes = {}
     values = np.empty((len(names) - 1, len(rows)))
     used: list[Column] = []
     for position, (name, request) in enumerate(zip(names, requests, strict=True)):
         role, own = roles.get(position, ""), own_options[position]
-        reason = _LEFT_OUT.get(role, "")
+        reason = LEFT_OUT.get(role, "")
         if role == "target":
             continue
-        if role == "group":
-            variable = source.read(position, rows, Request("categorical"), own)
-            groups = _group_codes(variable, name, source, rows)
-        elif role == "time":
-            variable = source.read(position, rows, request, own)
-            time = _places_in_time(variable, name, source, rows)
+        if role in ("group", "time", "coords"):
+            as_read = Request("categorical") if role == "group" else request
+            variable = declared[position] = source.read(position, rows, as_read, own)
         elif role == "adjust":
             variable = adjusters[position].take(is_complete)
         elif reason or (position == source.row_names and request.kind == "auto"):
@@ -105,11 +98,23 @@ def assemble(
             used.append(column)
         elif role == "adjust" and column.levels > 1:
             raise InputError(f"{name!r} cannot be adjusted for. {column.left_out}")
+        elif not role and variable.kind == "categorical" and column.levels > 1:
+            prefixes[name] = prefix_codes(variable)
     adjusted = {names[position] for position, role in roles.items() if role == "adjust"}
     if all(column.name in adjusted for column in used):
         reasons = "".join(f" {c.name!r}: {c.left_out or 'Adjusted for.'}" for c in columns[:5])
         raise InputError(f"No column is left to predict {target_name!r} from.{reasons}")
 
+    def given_as(role: str) -> dict[str, Variable]:
+        return {names[p]: declared[p] for p in roles if roles[p] == role}
+
+    def locate(row: int) -> str:
+        return source.locate(rows[row])
+
+    groups, group_facts = group_codes(given_as("group"), locate) if "group" in at else (None, [])
+    time = np.arange(len(rows), dtype=np.float64) if options.time else None
+    if "time" in at:
+        time = places_in_time(names[at["time"]], declared[at["time"]], locate)
     dataset = Dataset(
         tuple(column.name for column in used),
         tuple(column.kind for column in used),
@@ -120,14 +125,17 @@ def assemble(
         options.independent,
         adjusted=tuple(sorted(column.name for column in used if column.name in adjusted)),
         dates=tuple(column.name for column in used if column.is_date),
+        places=places_in_space(given_as("coords"), locate) if "coords" in at else None,
+        prefixes={name: codes for name, codes in prefixes.items() if codes is not None},
     )
-    named = {f"{role}_name": names[at[role]] if role in at else None for role in _NAMED_ROLES}
+    named = {f"{role}_name": names[at[role]] if role in at else None for role in ("time", "event")}
     table = Table(
         dataset, tuple(columns), target_name, outcome.labels, **named,
+        group_names=tuple(given_as("group")), coords_names=tuple(given_as("coords")),
         event_labels=() if events is None else events.labels, rows=rows,
         rows_without_target=without_target, rows_without_adjusters=without_adjusters, facts=(),
     )  # fmt: skip
-    return replace(table, facts=(*source.facts, *_facts(table, outcome.note)))
+    return replace(table, facts=(*source.facts, *_facts(table, outcome.note), *group_facts))
 
 
 def _check_rows(count: int, fewest: int, what: str) -> None:
@@ -136,49 +144,6 @@ def _check_rows(count: int, fewest: int, what: str) -> None:
             f"Too few rows: {what} a value in {counted(count, 'row')}, and at least {fewest} are "
             "needed."
         )
-
-
-def _roles(
-    names: list[str], target_at: int, group_at: int | None, options: ReadingOptions
-) -> dict[int, str]:
-    """The option that each column is given to, by its position."""
-    if options.independent and options.time:
-        raise InputError("--independent contradicts --time; give one or the other.")
-    by_rows = options.time == "rows" and "rows" not in names
-    wanted = {
-        "event": [_event_parts(options.event, names)[0]] * bool(options.event),
-        "time": [options.time] * (bool(options.time) and not by_rows),
-        "adjust": options.adjust,
-        "drop": options.drop,
-    }
-    given = [(group_at, "group")] if group_at is not None else []
-    given += [(find_column(x, names, f"--{role}"), role) for role in wanted for x in wanted[role]]
-    roles = {target_at: "target"}
-    for position, role in given:
-        earlier = roles.setdefault(position, role)
-        if earlier == "target":
-            raise InputError(f"{names[position]!r} is the target, so it cannot be in --{role}.")
-        if earlier != role and (role != "drop" or earlier == "adjust"):
-            raise InputError(f"{names[position]!r} is given as both --{earlier} and --{role}.")
-    return roles
-
-
-def _event_parts(given: str, names: list[str]) -> tuple[str, str]:
-    column, _, value = (given, "", "") if given in names else given.partition("=")
-    return column, value
-
-
-def _places_in_time(
-    variable: Variable, name: str, source: Source, rows: NDArray[np.intp]
-) -> NDArray[np.float64]:
-    if variable.kind == "categorical":
-        raise InputError(
-            f"The --time column {name!r} has no order. Give --ordered, or --time rows."
-        )
-    if (missing := np.isnan(variable.values)).any():
-        place = source.locate(rows[missing.argmax()])
-        raise InputError(f"The --time column {name!r} is missing, first in {place}.")
-    return variable.values
 
 
 def _requests(names: list[str], options: ReadingOptions) -> list[Request]:
@@ -206,23 +171,6 @@ def _read_leniently(
         return source.read(position, rows, Request(), options)
     except InputError:
         return source.read(position, rows, Request("categorical"), options)
-
-
-def _group_codes(
-    variable: Variable, name: str, source: Source, rows: NDArray[np.intp]
-) -> NDArray[np.int64]:
-    if (missing := np.isnan(variable.values)).any():
-        raise InputError(
-            f"The --group column {name!r} is missing in {counted(int(missing.sum()), 'row')}, "
-            f"first in {source.locate(rows[missing.argmax()])}. Give every row a group, "
-            "or name a group such as NA with --not-missing."
-        )
-    if (count := variable.levels) < MIN_GROUPS:
-        raise InputError(
-            f"The --group column {name!r} has {counted(count, 'group')}, and at least "
-            f"{MIN_GROUPS} are needed. Without --group it is used as a predictor."
-        )
-    return variable.values.astype(np.int64)
 
 
 def _describe(name: str, variable: Variable, request: Request, left_out: str = "") -> Column:

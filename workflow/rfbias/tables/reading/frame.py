@@ -7,13 +7,15 @@ import pandas as pd
 
 from rfbias.errors import InputError
 from rfbias.phrases import listed
-from rfbias.tables.containers import array_names, as_frame, one_per_row
+from rfbias.tables.containers import array_names, as_frame, one_per_row, split_columns
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.assemble import assemble
 from rfbias.tables.reading.limits import MIN_ROWS
-from rfbias.tables.reading.names import find_column, unique_names
+from rfbias.tables.reading.names import unique_names
 from rfbias.tables.reading.typed import TypedSource
 from rfbias.tables.table import Table
+
+_OF_SEVERAL = ("group", "coords")
 
 
 def table_from_frame(
@@ -24,25 +26,33 @@ def table_from_frame(
     fewest_rows: int = MIN_ROWS,
     **per_row: Any,
 ) -> Table:
-    """`groups`, `event` and `time` hold a value for each row; `options` name columns of X."""
+    """`groups` and `per_row` hold values for each row; `options` name columns of X."""
     frame = as_frame(X)
     _refuse_positions(frame.columns, options)
     arrays = [column.array for _, column in frame.items()]
     names = [str(name) for name in frame.columns]
-    at = {"groups": find_column(options.group, names, "--group") if options.group else None}
-    for role, values in {**per_row, "groups": groups}.items():
-        if values is not None:
-            at[role] = len(arrays)
-            array, name = one_per_row(values, role, len(frame), X=X, y=y)
+    at: dict[str, list[int]] = {}
+    for argument, values in {**per_row, "groups": groups}.items():
+        role = "group" if argument == "groups" else argument
+        columns = split_columns(values) if role in _OF_SEVERAL else [values]
+        if role == "coords" and len(columns) != 2:
+            raise InputError("coords must be two columns of X by name, or an array of two columns.")
+        for column in [] if values is None else columns:
+            at.setdefault(role, []).append(len(arrays))
+            array, name = one_per_row(column, argument, len(frame), X=X, y=y)
             arrays.append(array)
-            names.append(role.removesuffix("s") if name is None else str(name))
+            unnamed = f"{role}{len(at[role])}" if len(columns) > 1 else role
+            names.append(unnamed if name is None else str(name))
     outcome, outcome_name = one_per_row(y, "y", len(frame), X=X)
     arrays.append(outcome)
     names.append((options.target or "y") if outcome_name is None else str(outcome_name))
     names, renamings = unique_names(names)
-    options = options.model_copy(update={role: names[at[role] or 0] for role in per_row})
+    named = {role: [names[position] for position in at[role]] for role in at}
+    options = options.model_copy(
+        update={role: each if role in _OF_SEVERAL else each[0] for role, each in named.items()}
+    )
     source = TypedSource(names, arrays, ["Column types were taken from the data.", *renamings])
-    return assemble(source, len(arrays) - 1, at["groups"], options, "event" in per_row, fewest_rows)
+    return assemble(source, len(arrays) - 1, options, "event" in per_row, fewest_rows)
 
 
 def _refuse_positions(labels: pd.Index, options: ReadingOptions) -> None:
@@ -52,8 +62,8 @@ def _refuse_positions(labels: pd.Index, options: ReadingOptions) -> None:
         return
     scoped = [entry.partition("=") for entry in (*options.missing, *options.not_missing)]
     for wanted in (
-        *(options.event, options.time, *options.adjust),
-        *(options.group, *options.drop, *options.categorical, *options.numeric, *options.ordered),
+        *(options.event, options.time, *options.group, *options.coords, *options.adjust),
+        *(*options.drop, *options.categorical, *options.numeric, *options.ordered),
         *(column for column, sign, _ in scoped if sign),
     ):
         if wanted.isdecimal() and wanted not in names:
