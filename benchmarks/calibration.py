@@ -21,6 +21,7 @@ from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.run import run_stages
 from rfbias.audits.verdicts import p_values_of
+from rfbias.inference.dependence.finding import with_found_structure
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import read_table
@@ -32,7 +33,7 @@ Tester = Callable[[Dataset], pd.DataFrame]
 
 def audited(dataset: Dataset) -> pd.DataFrame:
     """Each column's p-values, as a default audit gives them."""
-    inquiry, options = Inquiry.of(dataset, 0), AnalysisOptions()
+    inquiry, options = Inquiry.of(with_found_structure(dataset)[1], 0), AnalysisOptions()
     found = run_stages(inquiry, options, ["sets", "questions"])
     return p_values_of(pd.DataFrame(found, inquiry.dataset.names).assign(set=""), options, "")
 

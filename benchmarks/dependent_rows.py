@@ -19,6 +19,19 @@ def series(rng: Rng, memory: float, rows: int = 300, slope: float = 0.4) -> Data
     return table({"x": values[0], **noise(values[2:])}, slope * values[0] + values[1])
 
 
+def fields(
+    rng: Rng, places: np.ndarray, count: int, is_smooth: bool = False, reach: float = 0.2
+) -> np.ndarray:
+    """Gaussian or exponential correlation over a share of the width, by random Fourier features."""
+    places, waves = places / np.ptp(places, axis=1).max() / reach, 300
+    found = []
+    for _ in range(count):
+        frequencies = rng.normal(size=(waves, 2))
+        frequencies /= 1 if is_smooth else abs(rng.normal(size=(waves, 1)))
+        found.append(np.cos(frequencies @ places + 2 * np.pi * rng.random((waves, 1))).sum(axis=0))
+    return np.sqrt(2 / waves) * np.array(found)
+
+
 def dated(rng: Rng) -> Dataset:
     """The rows are shuffled, and only a date tells their order."""
     data = series(rng, 0.9)

@@ -12,6 +12,7 @@ from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.outline import exact_sets
 from rfbias.audits.run import run_stages
+from rfbias.audits.structure import with_structure
 from rfbias.spelling import in_python
 from rfbias.tables.events import split_survival
 from rfbias.tables.options import ReadingOptions
@@ -44,8 +45,9 @@ def examine(
     raw = {key: value for key, value in (arguments | {"event": event}).items() if value is not None}
     per_row = {key: raw.pop(key) for key in _PER_ROW if not _is_by_name(key, raw.get(key, ""))}
     given = parse_arguments(raw)
-    table = _respelt(table_from_frame(X, y, given.reading, groups, fewest_rows, **per_row))
+    table = table_from_frame(X, y, given.reading, groups, fewest_rows, **per_row)
     refuse_unsettled_follow_up(table, given.task)
+    table = _respelt(with_structure(table))
     options = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})
     inquiry = Inquiry.of(table.dataset, given.seed, given.threads)
     return Findings(table, inquiry, run_stages(inquiry, options, stages), options, given.reading)

@@ -71,17 +71,15 @@ class _Predictor:
         )
         # Rows that are new one by one still depend on each other, which widens an interval.
         units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
-        # Leaving a unit out moves the others' mean away from it, which would reverse the ranks.
-        ranked = predicted - self.mean_of_others
         if target.times is not None:
-            return concordance(target, ranked[0], units), Estimate()
+            return concordance(target, predicted[0], units), Estimate()
         fold = stream(0, "calibration").permutation(self.units.max() + 1)[self.units]
         fold %= CALIBRATION_FOLDS
         better = np.array(
             [calibrated(*each, fold) for each in zip(predicted, self.truth, strict=True)]
         )
         skill = error_removed(target, better, self.mean_of_others, units)
-        return skill, area_under_curve(target, ranked, units)
+        return skill, area_under_curve(target, predicted, units)
 
     def predict(self, variables: np.ndarray, trees: int) -> np.ndarray:
         inquiry, leaf = self.inquiry, math.ceil(self.dataset.rows**0.5 / 4)
