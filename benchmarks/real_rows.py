@@ -39,7 +39,9 @@ class Dependent(NamedTuple):
 
     def declared(self, X: pd.DataFrame) -> dict[str, Any]:
         if self.groups:
-            return {"group": list(self.groups)} if self.has_identifier else {"groups": self.codes(X)}
+            return (
+                {"group": list(self.groups)} if self.has_identifier else {"groups": self.codes(X)}
+            )
         return {"coords": list(self.coords)} if self.coords else {"time": "rows"}
 
     def noise(self, X: pd.DataFrame, rng: Rng) -> pd.DataFrame:
@@ -68,7 +70,7 @@ DEPENDENT = [
     Dependent(Table("modeldata/concrete", "compressive_strength"), MIX, (), ("age", "cement"), False),
     Dependent(Table("datasets/Seatbelts", "DriversKilled", ("drivers", "front", "rear", "VanKilled"))),
     Dependent(Table("nlme/Wheat2", "yield"), coords=("longitude", "latitude")),
-    Dependent(Table("MASS/Boston", "medv"), ("tax", "indus", "ptratio"), (), ("rm", "lstat"), False),
+    Dependent(Table("MASS/Boston", "medv"), adding=("rm", "lstat")),
 ]  # fmt: skip
 
 
@@ -91,17 +93,23 @@ def nearly_sorted(X: pd.DataFrame) -> np.ndarray:
     """By the sum of the first two measurements' ranks, and some noise."""
     measured = X.select_dtypes("number").loc[:, lambda frame: frame.nunique() > 5]
     key = measured.iloc[:, :2].rank(pct=True).fillna(0.5).sum(axis=1).to_numpy()
-    return np.argsort(key + SORTING_NOISE * key.std() * np.random.default_rng(0).normal(size=len(X)))
+    return np.argsort(
+        key + SORTING_NOISE * key.std() * np.random.default_rng(0).normal(size=len(X))
+    )
 
 
 def independent(table: Table) -> str:
     (X, y, event), lines = table.load(), []
     plain = audit(X, y, event=event, independent=True)
     for order in (np.arange(len(X)), nearly_sorted(X)):
-        found = audit(X.iloc[order], y.iloc[order], event=None if event is None else event.iloc[order])
+        found = audit(
+            X.iloc[order], y.iloc[order], event=None if event is None else event.iloc[order]
+        )
         wanted, gap = confirmed(plain), found.skill.value - plain.skill.value
         lost = sorted(wanted - confirmed(found))
-        lines.append(f"{signs(found)}: {len(wanted) - len(lost)} of {len(wanted)}, skill {gap:+.3f} {lost or ''}")
+        lines.append(
+            f"{signs(found)}: {len(wanted) - len(lost)} of {len(wanted)}, skill {gap:+.3f} {lost or ''}"
+        )
     return " | nearly sorted: ".join(lines)
 
 
@@ -109,17 +117,25 @@ def dependent(case: Dependent, seeds: int) -> str:
     (X, y, _), lines = case.table.load(), []
     for found in (audit(X, y), audit(X, y, **case.declared(X))):
         table = found.variables
-        verdicts = [f"{name} {table['adds_verdict'][name]} ({table['adds_p_value'][name]:.1g})" for name in case.adding]
+        verdicts = [
+            f"{name} {table['adds_verdict'][name]} ({table['adds_p_value'][name]:.1g})"
+            for name in case.adding
+        ]
         skills = [f"{new} {each[0].value:.2f}" for new, each in found.skills_for.items()]
         holds = (table.loc[list(case.adding), "adds_verdict"] == ADDS).all()
         lines.append(f"{signs(found)}; {', '.join(verdicts + skills)}{'' if holds else ' MISSED'}")
     planted = [
-        audit(X.join(case.noise(X, np.random.default_rng(seed))), y).variables.filter(like="planted", axis=0)
+        audit(X.join(case.noise(X, np.random.default_rng(seed))), y).variables.filter(
+            like="planted", axis=0
+        )
         for seed in range(seeds)
     ]
     if planted:
         both = pd.concat(planted)
-        rates = [(both["verdict"] == MATTERS).mean(), *(both[["p_value", "adds_p_value"]] <= 0.05).mean()]
+        rates = [
+            (both["verdict"] == MATTERS).mean(),
+            *(both[["p_value", "adds_p_value"]] <= 0.05).mean(),
+        ]
         lines.append("noise matters {:.3f} (p <= 0.05: related {:.3f}, adds {:.3f})".format(*rates))
     return "\n    ".join(lines)
 

@@ -9,6 +9,7 @@ from scipy.special import chdtrc, chdtri
 from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
 from rfbias.tables.blocks import in_groups
+from rfbias.inference.combining import combined
 from rfbias.inference.dependence.finding import ranks_of
 from rfbias.inference.dependence.order import inflation
 from rfbias.forest.columns import make_columns
@@ -24,6 +25,7 @@ from rfbias.tables.sampling import stratified_sample
 IF_INDEPENDENT = "_if_independent"
 STAND_INS = [f"stand_in_{place}" for place in range(MOST_STAND_INS)]
 NOBODY = -1
+_P_VALUES = {"related_p", "adds_p", "joint_p", "p_of_leader"}
 FEWEST_EFFECTIVE_ROWS = 10
 """With fewer, a column's lack of evidence says nothing."""
 MOST_DEFLATED = 4
@@ -103,12 +105,12 @@ def _with_file_order(dataset: Dataset, test: Callable[[Dataset], Found]) -> Foun
     found = plain = test(dataset.without_file_order)
     if dataset.without_file_order is not dataset:
         factor, in_series = inflation(dataset, ranks_of(dataset)), test(dataset)
-        p_names = [name for name in plain if name.endswith("_p") or name == "p_of_leader"]
-        deflated = plain | {name: chdtrc(1, chdtri(1, plain[name]) / factor) for name in p_names}
-        found = {
-            name: np.where(factor > MOST_DEFLATED, in_series[name], deflated[name])
-            for name in plain
-        }
+        found = {name: np.where(factor > 1, in_series[name], plain[name]) for name in plain}
+        for name in plain.keys() & _P_VALUES:
+            deflated = chdtrc(1, chdtri(1, plain[name]) / factor)
+            for at in np.flatnonzero((factor > 1) & (factor <= MOST_DEFLATED)):
+                if not np.isnan(both := [deflated[at], in_series[name][at]]).any():
+                    found[name][at] = combined(both)
     return found | {
-        name + IF_INDEPENDENT: plain[name].copy() for name in plain if "_p" in f"_{name}"
+        name + IF_INDEPENDENT: plain[name].copy() for name in plain if name in _P_VALUES
     }

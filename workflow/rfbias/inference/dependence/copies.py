@@ -10,8 +10,9 @@ from rfbias.tables.ranks import dense
 
 FEWEST_COPIED = 0.02
 TIMES_CHANCE = 4
-FEWEST_AXES, STRAIGHT = 4, 0.9999
-"""With so many measurements, chance next to never gives an angle of that cosine."""
+FEWEST_AXES, STRAIGHT, OFF_LINE = 4, 0.95, 0.002
+"""With so many measurements, chance next to never puts a row between two others: at an angle of
+that cosine, and within that share of the line's length."""
 _FEWEST_DISTINCT, _MOST_AXES, _MOST_CLASSES, _NEIGHBOURS, _PROBES = 20, 12, 20, 100, 50
 
 
@@ -34,23 +35,31 @@ def made_from_others(dataset: Dataset) -> np.ndarray:
 
 def _interpolated(points: np.ndarray) -> np.ndarray:
     """SMOTE (Chawla et al. 2002) draws a row on the line between two. None do, if few would."""
-    if len(points) < _FEWEST_DISTINCT:
-        return np.zeros(len(points), bool)
-    tree = KDTree(points)
-
-    def lie_between(some: np.ndarray) -> np.ndarray:
-        distances, nearest = tree.query(some, min(_NEIGHBOURS, len(points)))
-        directions = (points[nearest] - some[:, None]) / (distances[:, :, None] + 1e-12)
-        return (directions @ directions.mT).min(axis=(1, 2)) < -STRAIGHT
-
+    found = np.zeros(len(points), bool)
     probes = points[stream(0, "copies").permutation(len(points))[:_PROBES]]
-    # Columns that follow each other, or a smooth path, put any row between two: the ends too.
+    if len(points) < _FEWEST_DISTINCT:
+        return found
+    # Columns that follow each other put any row between two.
     spread = np.linalg.svd(probes - probes.mean(axis=0), compute_uv=False)
-    if spread[FEWEST_AXES - 1] < 0.1 * spread[0] or lie_between(probes).mean() < 0.1:
-        return np.zeros(len(points), bool)
-    return np.concatenate(
-        [lie_between(each) for each in np.array_split(points, len(points) // _PROBES + 1)]
-    )
+    if spread[FEWEST_AXES - 1] < 0.1 * spread[0] or _lie_between(probes, points).mean() < 0.1:
+        return found
+    # Once most are gone, the far ends of the rest's lines are among their neighbours.
+    for _ in range(2):
+        found[~found] = _lie_between(points[~found], points[~found])
+    return found
+
+
+def _lie_between(some: np.ndarray, points: np.ndarray) -> np.ndarray:
+    tree, found = KDTree(points), []
+    for part in np.array_split(some, len(some) // _PROBES + 1):
+        distances, nearest = tree.query(part, range(1, min(_NEIGHBOURS, len(points)) + 1))
+        directions = (points[nearest] - part[:, None]) / (distances[:, :, None] + 1e-12)
+        cosines = directions @ directions.mT
+        at, first, second = np.nonzero(cosines < -STRAIGHT)
+        a, b = distances[at, first], distances[at, second]
+        off_line = np.sqrt(abs(1 - cosines[at, first, second] ** 2)) * a * b / (a + b) ** 2
+        found.append(np.bincount(at, off_line < OFF_LINE, len(part)) > 0)
+    return np.concatenate(found)
 
 
 def _copies(dataset: Dataset) -> np.ndarray | None:
@@ -71,10 +80,9 @@ def _copies(dataset: Dataset) -> np.ndarray | None:
     # Where rows agree by chance, many more agree in all but one column. Copies have no such kin.
     agreeing = np.array([_equal_pairs(codes) for codes in columns]) / _pairs(dataset.rows)
     near = np.array([_equal_pairs(whole - own) - pairs for own in hashes])
-    by_chance = max(
-        (near * agreeing / np.maximum(1 - agreeing, 0.1)).max(),
-        _pairs(dataset.rows) * agreeing.prod(),
-    )
+    if dataset.rows * agreeing.prod() > FEWEST_COPIED:
+        return None
+    by_chance = (near * agreeing / np.maximum(1 - agreeing, 0.1)).max()
     return groups if pairs > TIMES_CHANCE * (by_chance + 1) else None
 
 

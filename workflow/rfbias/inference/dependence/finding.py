@@ -49,9 +49,11 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
             dataset = next(_with_places(dataset), dataset)
         if dataset.time is None:
             dataset = next(_with_dates(dataset), dataset)
+        # A file of many subjects is sorted by them, and their course is allowed for already.
+        has_many = dataset.groups is not None and not are_few(dataset.groups)
         if dataset.groups is None:
             dataset = _with_near_copies(dataset)
-        if dataset.time is None and dataset.places is None:
+        if dataset.time is None and dataset.places is None and not has_many:
             dataset = _with_order(dataset)
     return kept, dataset
 

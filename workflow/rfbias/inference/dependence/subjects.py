@@ -62,10 +62,10 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
 
 
 def _are_labels(values: np.ndarray, codes: np.ndarray, is_named: bool) -> bool:
-    """Numbers that were handed out: each to one run of rows, or to about equally many."""
+    """Numbers that were handed out: each to about one run of rows, or to equally many."""
     if is_named or (sizes := np.bincount(codes)).size < FEW_GROUPS or (values % 1 > 0).any():
         return is_named
-    return np.count_nonzero(np.diff(codes)) < len(sizes) or sizes.var() < sizes.mean() / 3
+    return np.count_nonzero(np.diff(codes)) < 1.5 * len(sizes) or sizes.var() < sizes.mean() / 3
 
 
 def _apart_if_missing(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -96,7 +96,8 @@ def _within(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def _within_sites(subjects: Subjects, dataset: Dataset, ranks: np.ndarray) -> Subjects:
     """Numbers may start again at each site. Then traits are fixed only within the two together."""
     best, most = subjects, 2
-    for at in np.flatnonzero(dataset.codes.max(axis=1) < _MOST_SITES)[:_MOST_SITES]:
+    levels = dataset.codes.max(axis=1) + 1
+    for at in levels.argsort(kind="stable")[: min((levels <= _MOST_SITES).sum(), _MOST_SITES)]:
         codes = dense(subjects.codes * _MOST_SITES + dataset.codes[at])
         if subjects.codes.max() < codes.max() < dataset.rows / 2:
             fixed = _within(codes, ranks)[0].sum()

@@ -136,7 +136,7 @@ def _best(
         bounds.append(np.log([LEAST_VARIANCE, MOST_VARIANCE]))
         if has_shape:
             first += [np.log(part.shape[0]), part.shape[1]]
-            bounds += [np.log([part.effect.shortest_range, LONGEST_RANGE]), np.array([0, 1])]
+            bounds += [np.log([part.effect.shortest_range, LONGEST_RANGE]), np.array([0, 2])]
 
     def parts_at(point: np.ndarray) -> list[Part]:
         values = iter(point.tolist())

@@ -95,10 +95,11 @@ def _field(source: Source, positions: np.ndarray, is_nested: bool = False) -> Ra
 def _kriging(distances: np.ndarray, range_: float, smoothness: float) -> tuple[np.ndarray, ...]:
     """The slopes of each set's first point on the others, and the variance that they leave.
 
-    The correlation is Matérn's of order 1/2 at smoothness 0, of 3/2 at 1, and a mixture between.
+    The correlation is Matérn's of order 1/2 + smoothness, by mixtures between the whole numbers.
     """
     scaled = distances / range_
-    among = np.exp(-scaled) * (1 + smoothness * scaled) + _JITTER * np.eye(distances.shape[1])
+    polynomial = 1 + scaled * (min(smoothness, 1) + max(smoothness - 1, 0) * scaled / 3)
+    among = np.exp(-scaled) * polynomial + _JITTER * np.eye(distances.shape[1])
     slopes = np.linalg.solve(among[:, 1:, 1:], among[:, 1:, :1])[:, :, 0]
     return slopes, among[:, 0, 0] - np.vecdot(slopes, among[:, 0, 1:])
 

@@ -21,7 +21,8 @@ from rfbias.streams import stream
 from rfbias.tables.blocks import are_few, blocks
 from rfbias.tables.dataset import Dataset
 
-FEWEST_BLOCKS = 100
+FEWEST_CLUSTERS, FEWEST_DEALT = 100, 30
+"""Blocks for the sandwich; and for folds, where they must be too large to be filled in."""
 MATCHED_RATIO, MATCHED_LEVEL = 0.5, 0.001
 """Sets are matched if their means vary under half as much as chance would have them, and surely."""
 WITHOUT_VARIATION = 0.02
@@ -38,6 +39,7 @@ class Rows:
     """In a weighted sample, the rows whose weight does not depend on their target."""
     clusters: np.ndarray | None = None
     """Codes of the rows that may depend on each other more than the covariance says."""
+    dealt_together: np.ndarray | None = None
     covariance: Covariance | None = None
     are_matched: bool = False
     are_known_by_design: bool = False
@@ -47,7 +49,8 @@ class Rows:
     def of(cls, dataset: Dataset, observed: np.ndarray) -> Rows:
         """With a first guess at their covariance."""
         target, groups = dataset.target, dataset.groups
-        rows = cls(dataset.rows, target.weights, target.is_certain, blocks(dataset, FEWEST_BLOCKS))
+        units = (blocks(dataset, fewest) for fewest in (FEWEST_CLUSTERS, FEWEST_DEALT))
+        rows = cls(dataset.rows, target.weights, target.is_certain, *units)
         parts = list(map(first_guess, random_effects(dataset)))
         if groups is None or groups.max() + 1 == dataset.rows:
             return rows._with([p for p in parts if p.shape])
@@ -133,9 +136,9 @@ class Rows:
         return sparse.csr_array((np.ones(self.count), (self.clusters, np.arange(self.count))))
 
     def dealt(self, hands: int) -> np.ndarray:
-        """Each row's hand in a fixed shuffle. A cluster stays together, if there are enough."""
-        is_by_row = self.clusters is None or self.clusters.max() + 1 < hands
-        units = np.arange(self.count) if is_by_row or self.clusters is None else self.clusters
+        """Each row's hand in a fixed shuffle. A block stays together, if there are enough."""
+        units = self.dealt_together
+        units = np.arange(self.count) if units is None or units.max() + 1 < hands else units
         return stream(0, "folds").permutation(units.max() + 1)[units] % hands
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
-from scipy.special import chdtrc
+from scipy.special import chdtrc, stdtr
 
 from rfbias.inference.combining import combined
 from rfbias.inference.residual.matrices import (
@@ -143,25 +143,38 @@ class Residuals:
         observed = rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
         expected = scaled_rows(left, self._spread[:, output])
         diagonal = sum_of_squares(observed)
-        if rows.covariance is not None:
-            # Whitened rows outnumber the rows, so their own squares are not the whole diagonal.
-            return max(_tail(statistic, None, expected), _tail(statistic, diagonal, observed))
-        if rows.clusters is not None:
+        if rows.covariance is None and rows.clusters is not None:
             shared = self._intraclass_correlation[output]
             parts = expected * math.sqrt(1 - shared), rows.by_cluster(expected) * shared**0.5
             expected = (
                 np.vstack(parts) if isinstance(expected, np.ndarray) else sparse.vstack(parts)
             )
-        elif shapes.width == 1 and rows.weights is None:
+        elif shapes.width == 1 and rows.are_alike:
             statistic *= self._as_student(statistic / (sum_of_squares(expected) + TINY))
         # The observed spread allows for unequal variance, and the expected one for skew.
-        nulls = [expected] if self.trusts_variances else [expected, observed]
-        return max(_tail(statistic, diagonal, null, shapes.concentration) for null in nulls)
+        # Whitened rows outnumber the rows, so their own squares are not the whole diagonal.
+        own = diagonal if rows.covariance is None else None
+        by_model = _tail(statistic, own, expected, shapes.concentration)
+        if self.trusts_variances:
+            return by_model
+        if shapes.width == 1 and not rows.are_independent:
+            information = rows.by_cluster(self.controls.by_weight(left**2))
+            return max(by_model, _sandwich_t(statistic, observed[:, 0], information[:, 0]))
+        return max(by_model, _tail(statistic, diagonal, observed, shapes.concentration))
 
     def _as_student(self, square: float) -> float:
         """An effect inflates the variance that it is judged by. This undoes that to first order."""
         freedom = max(self.rows.count - self.controls.freedom, LEAST_FREEDOM)
         return 1 + (min(square, freedom) - 3) / (2 * freedom)
+
+
+def _sandwich_t(statistic: float, summands: np.ndarray, information: np.ndarray) -> float:
+    """Student's t with the CR2 variance and degrees of freedom of Bell and McCaffrey (2002)."""
+    leverage = np.minimum(information / (information.sum() + TINY), 1 - 1e-9)
+    variance = ((summands - leverage * summands.sum()) ** 2 / (1 - leverage)).sum()
+    each = leverage**2 / (1 - leverage)
+    freedom = 1 / (leverage @ leverage + each @ (each.sum() - each) + TINY)
+    return max(2 * stdtr(freedom, -np.sqrt(statistic / (variance + math.sqrt(TINY)))), TINY)
 
 
 def _tail(

@@ -133,7 +133,9 @@ class Search:
 
     def _grown(self, model: TargetModel, barred: Collection[int]) -> TargetModel:
         rows, effects = self.problem.rows, list(model.effects)
-        residuals = replace(model.residuals(), trusts_variances=rows.are_independent)
+        residuals = replace(
+            model.residuals(), trusts_variances=rows.clusters is None or rows.covariance is not None
+        )
         for evidence, effect in self._nominees(model, residuals, barred):
             block, controls = self._block(effect), residuals.controls
             if isinstance(block, np.ndarray):
