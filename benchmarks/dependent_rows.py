@@ -32,6 +32,15 @@ def fields(
     return np.sqrt(2 / waves) * np.array(found)
 
 
+def maps(rng: Rng, places: np.ndarray, is_smooth: bool = False, is_binary: bool = False) -> Dataset:
+    """A slope of 0.5 beside a field of SD 1. Columns are fields too, with some noise of their own."""
+    values = fields(rng, places, 8, is_smooth)
+    values[1:] += 0.3 * rng.normal(size=values[1:].shape)
+    y = values[0] + 0.5 * values[1] + 0.5 * rng.normal(size=places.shape[1])
+    columns = {"x": values[1], "easting": places[0], "northing": places[1], **noise(values[2:])}
+    return table(columns, y > np.median(y) if is_binary else y)
+
+
 def dated(rng: Rng) -> Dataset:
     """The rows are shuffled, and only a date tells their order."""
     data = series(rng, 0.9)

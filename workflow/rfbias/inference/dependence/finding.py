@@ -1,24 +1,24 @@
 """Each candidate is declared on trial, and kept if the mixed model gives it a share of variance."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
+lazy from scipy.spatial import KDTree
 
 from rfbias.errors import InputError
 from rfbias.inference.dependence.copies import made_from_others
-from rfbias.inference.dependence.linkage import near_copies
-from rfbias.inference.dependence.order import MATERIAL, inflation, sort_keys
+from rfbias.inference.dependence.linkage import SAME_THING, near_copies
+from rfbias.inference.dependence.order import MATERIAL, inflation, rough_keys, sort_keys
 from rfbias.inference.dependence.subjects import candidates
 from rfbias.inference.residual.matrices import of_length_one
 from rfbias.inference.residual.mixed_model import mixed_model
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.random_effects import Source
 from rfbias.tables.blocks import are_few
-from rfbias.tables.canonical import canonical, in_order_of_content
+from rfbias.tables.canonical import canonical, in_order_of_content, rows_by_content
 from rfbias.tables.dataset import Dataset, Sign
 from rfbias.tables.places import as_places, coordinate_pairs
 from rfbias.tables.ranks import mid_ranks
@@ -27,7 +27,7 @@ from rfbias.tables.sampling import stratified_sample
 IF_NAMED, IF_GUESSED = 2.71, 9.55
 """Likelihood-ratio statistics for a variance at the levels 0.05 and 0.001 (Self and Liang 1987)."""
 MOST_ROWS, MOST_CELLS = 20_000, 400_000
-_FEWEST_ROWS, _MOST_TRIED, _FEWEST_DATES = 20, 2, 10
+_FEWEST_ROWS, _MOST_TRIED, _FEWEST_DATES, _SURELY = 20, 2, 10, 4
 
 
 def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
@@ -80,19 +80,34 @@ def _with_near_copies(dataset: Dataset) -> Dataset:
 
 
 def _with_places(dataset: Dataset) -> Iterator[Dataset]:
-    numbers = [
-        name for name, kind in zip(dataset.names, dataset.kinds, strict=True) if kind == "numeric"
-    ]
-    for pair in coordinate_pairs([n for n in numbers if n not in dataset.adjusted])[:_MOST_TRIED]:
-        with suppress(InputError):
-            places = as_places(pair, dataset.values[list(map(dataset.names.index, pair))])
-            declared = _declared(dataset, Sign("places", pair), places=places)
+    kinds = zip(dataset.names, dataset.kinds, strict=True)
+    numbers = [name for name, kind in kinds if kind == "numeric" and name not in dataset.adjusted]
+    for pair in coordinate_pairs(sorted(numbers))[:_MOST_TRIED]:
+        axes = list(map(dataset.names.index, pair))
+        try:
+            places = as_places(pair, dataset.values[axes])
+        except InputError:
+            continue
+        declared = _declared(dataset, Sign("places", pair), places=places)
+        if max(map(len, pair)) > 1:
+            is_shown = _is_shown(declared, "places", is_named=True)
+        else:
             # A plain x and y may be any two measurements, so they stay in, with their own effects.
-            is_named = max(map(len, pair)) > 1
-            if _is_shown(
-                declared if is_named else replace(dataset, places=places), "places", is_named
-            ):
-                yield declared
+            on_trial = replace(dataset, places=places)
+            is_shown = _make_a_map(on_trial, axes) and _is_shown(on_trial, "places")
+        if is_shown:
+            yield declared
+
+
+def _make_a_map(dataset: Dataset, axes: list[int]) -> bool:
+    """They span a plane, on which some other column resembles its nearest neighbour."""
+    ranks = ranks_of(dataset := dataset.take(rows_by_content(dataset)))
+    assert dataset.places is not None
+    nearest = KDTree(dataset.places.T).query(dataset.places.T, 2)[1]
+    other = np.where(nearest[:, 0] == np.arange(dataset.rows), nearest[:, 1], nearest[:, 0])
+    alike = np.delete(np.vecdot(ranks.T, ranks[other].T), axes).max(initial=0)
+    is_plane = abs(ranks[:, axes[0]] @ ranks[:, axes[1]]) < SAME_THING
+    return bool(is_plane and alike > _SURELY / np.sqrt(dataset.rows))
 
 
 def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
@@ -105,10 +120,11 @@ def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
 
 def _with_order(dataset: Dataset) -> Dataset:
     ordered = canonical(dataset)
-    if inflation(ordered, ranks_of(ordered)).max() < MATERIAL:
+    if inflation(ordered, ranks := ranks_of(ordered)).max() < MATERIAL:
         return dataset
     in_file = np.arange(dataset.rows, dtype=float)
-    held = tuple({*dataset.adjusted, *(ordered.names[key] for key in sort_keys(ordered))})
+    keys = [ordered.names[key] for key in (*sort_keys(ordered), *rough_keys(ranks))]
+    held = tuple(sorted({*dataset.adjusted, *keys}))
     if not _is_shown(replace(dataset, time=in_file, adjusted=held), "time"):
         return dataset
     return _declared(dataset, Sign("order"), time=in_file)

@@ -1,6 +1,7 @@
 """The file's order, which is weak evidence: a file is sorted more often than it is a series."""
 
 import numpy as np
+from numpy.polynomial.legendre import legvander
 
 from rfbias.inference.residual.matrices import TINY, of_length_one, squares_by_column
 from rfbias.inference.residual.projection import Projection
@@ -8,10 +9,11 @@ from rfbias.inference.residual.terms import make_term
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
 
-IN_ORDER = 0.9
+IN_ORDER, ROUGHLY_IN_ORDER = 0.9, 0.3
+"""The share of steps that go one way; a correlation with the place in the file."""
 MATERIAL = 1.15
 """So many times a test's variance takes false alarms from 5% to about 7%."""
-_FEW_VALUES, _MOST_KEYS, _MOST_STRETCHES = 10, 5, 20
+_FEW_VALUES, _MOST_KEYS, _MOST_STRETCHES, _COURSE_DEGREE = 10, 5, 20, 5
 
 
 def inflation(dataset: Dataset, ranks: np.ndarray) -> np.ndarray:
@@ -47,6 +49,17 @@ def sort_keys(dataset: Dataset) -> list[int]:
     first = [codes.max() + 1 for values, codes, kind in columns if _is_key(values, codes, kind, 1)]
     stretches = min([count for count in first if count <= _MOST_STRETCHES], default=1)
     return [at for at, column in enumerate(columns) if _is_key(*column, stretches)][:_MOST_KEYS]
+
+
+def rough_keys(ranks: np.ndarray) -> list[int]:
+    """Those that it is nearly sorted by: they rise along the file, and scatter freely about that."""
+    rows = len(ranks)
+    course = of_length_one(legvander(np.linspace(-1, 1, rows), _COURSE_DEGREE)[:, 1:])
+    scatter = Projection.of(rows).extended(course).residuals(ranks)
+    memory = np.vecdot(scatter[1:].T, scatter[:-1].T) / (squares_by_column(scatter) + TINY)
+    rise = abs(course[:, 0] @ ranks)
+    is_key = (rise > ROUGHLY_IN_ORDER) & (memory < ROUGHLY_IN_ORDER)
+    return [at for at in np.argsort(-rise, kind="stable").tolist() if is_key[at]][:_MOST_KEYS]
 
 
 def _is_key(values: np.ndarray, codes: np.ndarray, has_levels: bool, stretches: int) -> bool:
