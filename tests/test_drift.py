@@ -6,7 +6,7 @@ import pytest
 import designs
 from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.drift import by_period, drift, drifting
-from rfbias.tables.ranks import dense
+from rfbias.tables.risk_sets import Hazard, RiskSets
 from rfbias.tables.target import Target
 
 
@@ -23,7 +23,8 @@ def periods(times, events):
     """Under Nelson and Aalen's estimate, by brute force."""
     has_met = times[:, None] >= times[events > 0]
     hazard = (has_met / has_met.sum(axis=0)).sum(axis=1)
-    return *by_period(dense(times), events, hazard, np.ones(len(times))), hazard
+    sets, risk = RiskSets.of(times, events), np.ones(len(times))
+    return *by_period(sets, Hazard(hazard, 0 * hazard, 0), risk), hazard
 
 
 def test_the_periods_share_out_each_rows_events():

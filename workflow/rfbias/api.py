@@ -20,10 +20,11 @@ from rfbias.measures.target_encoding import encoded
 from rfbias.phrases import counted
 from rfbias.spelling import errors_in_python
 from rfbias.storage.keys import load
-from rfbias.tables.dataset import Encoding
+from rfbias.tables.dataset import Dataset, Encoding
 from rfbias.tables.events import censored_from_arrays, split_survival
-from rfbias.tables.frames import class_labels, to_dataset
+from rfbias.tables.frames import Variable, class_labels, to_dataset
 from rfbias.tables.options import Task
+from rfbias.tables.study_design import Declared, check_combination, counted_target, sampling_weights
 from rfbias.validation import validate
 
 # `importance` starts without these.
@@ -61,6 +62,9 @@ def importance(
     task: str = "auto",
     event: Any = None,
     groups: Any = None,
+    weights: Any = None,
+    exposure: Any = None,
+    entry: Any = None,
     per_class: bool = False,
 ) -> pd.DataFrame:
     """Importances from a random forest with R randomForest's rules and defaults.
@@ -69,6 +73,7 @@ def importance(
     With `event`, y is a time that may be censored, and the forest regresses on log-rank scores.
     `groups` names each row's subject or site, and trees draw them whole. `per_class` adds columns
     such as `permutation[yes]`. X may be a data frame, an array or a sparse matrix.
+    `weights`, `exposure` and `entry` hold a value for each row, and mean what they do in `audit`.
     """
     arguments = {
         name: value for name, value in locals().items() if name in _ImportanceArguments.model_fields
@@ -78,9 +83,9 @@ def importance(
     )
     given = validate(_ImportanceArguments, arguments, noun="argument")
     y, event = split_survival(y, event)
-    dataset = to_dataset(X, y, task if event is None else "regression", groups)
-    if event is not None:
-        dataset = replace_fields(dataset, target=censored_from_arrays(X, y, event))
+    with errors_in_python():
+        design = {"weights": weights, "exposure": exposure, "entry": entry}
+        dataset = _with_design(X, y, task, groups, event, design)
     target = dataset.target
     if task == "auto" and target.kind == "numbers" and len(pd.unique(target.values)) <= 5:
         warnings.warn(
@@ -111,6 +116,30 @@ def importance(
     return pd.DataFrame(values.T, index.rename("variable"), labels)
 
 
+def _with_design(
+    X: Any, y: Any, task: str, groups: Any, event: Any, arrays: dict[str, Any]
+) -> Dataset:
+    arrays = {role: values for role, values in arrays.items() if values is not None}
+    check_combination(event is not None, set(arrays), task)
+    is_plain = event is None and "exposure" not in arrays
+    dataset = to_dataset(X, y, task if is_plain else "regression", groups)
+    design = {
+        role: Declared.from_array(role, values, dataset.rows, X=X, y=y)
+        for role, values in arrays.items()
+    }
+    target = dataset.target
+    if event is not None:
+        target = censored_from_arrays(X, y, event, design.get("entry"))
+    elif "exposure" in design:
+        target = counted_target(Variable("numeric", target.values), "y", design["exposure"])
+    dataset = replace_fields(dataset, target=target)
+    if "weights" not in design:
+        return dataset
+    weights = sampling_weights(design["weights"])
+    dataset = dataset.take(np.flatnonzero(weights))
+    return replace_fields(dataset, target=dataset.target.weighted(weights[weights > 0]))
+
+
 def audit(
     X: Any,
     y: Any,
@@ -121,6 +150,9 @@ def audit(
     event: Any = None,
     time: Any = None,
     coords: Any = None,
+    weights: Any = None,
+    exposure: Any = None,
+    entry: Any = None,
     independent: bool = False,
     adjust: Names = (),
     together: Mapping[str, Names] | None = None,
@@ -151,6 +183,8 @@ def audit(
         place in a series. `event` and `time` may also name a column of X, as `group` does.
         Several columns in `groups` or `group` name a unit together.
     coords: the rows' places, as two columns of X by name, or as a frame or array of two columns.
+    weights, exposure, entry: sampling weights; the time or number at risk over which y is a
+        count; with `event`, the time from which a row is at risk. Each is values, or a name.
     independent: do not look for dependent rows.
     adjust: columns to hold fixed in both questions.
     together: named sets of columns to judge as one, as {"region": ["north", "south"]}.

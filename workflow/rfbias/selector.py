@@ -40,8 +40,18 @@ class Selector(SelectorMixin, BaseEstimator):
         self.fdr = fdr
         self.audit_params = audit_params
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` names each row's subject or site. y may be scikit-survival's array."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        groups: Any = None,
+        *,
+        coords: Any = None,
+        weights: Any = None,
+        exposure: Any = None,
+        entry: Any = None,
+    ) -> Self:
+        """The arguments are those of `rfbias.audit`. y may be scikit-survival's array."""
         if self.question not in ("related", "adds"):
             raise unknown_name("question", self.question, ["related", "adds"], "argument")
         is_frame = hasattr(X, "columns")
@@ -49,7 +59,9 @@ class Selector(SelectorMixin, BaseEstimator):
         # y is left to the audit, but for None, which scikit-learn refuses in its own words.
         unchecked = None if y is None else "no_validation"
         X = validate_data(self, X, unchecked, skip_check_array=is_frame, **checks)
+        per_row = {"coords": coords, "weights": weights, "exposure": exposure, "entry": entry}
         arguments = {**(self.audit_params or {}), "fdr": self.fdr}
+        arguments |= {name: values for name, values in per_row.items() if values is not None}
         if arguments.keys() & {"test", "refits"}:
             raise InputError("Selector uses the default tests; remove test and refits.")
         try:

@@ -1,6 +1,7 @@
 """The settings of an audit. The command line is generated from these models."""
 
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -74,7 +75,17 @@ class Arguments(AnalysisOptions, ReadingOptions):
     def _check_test(self) -> Self:
         if self.adjust and TESTS[self.test].permutes:
             raise InputError(f"The {self.test} test cannot adjust for columns. Omit --test.")
+        self.check_test([name for name, value in self if value])
         return self
+
+    def check_test(self, given: Collection[str]) -> None:
+        """Rows that differ in their weight, exposure or entry are not exchangeable."""
+        for name in ("weights", "exposure", "entry"):
+            if name in given and TESTS[self.test].permutes:
+                raise InputError(
+                    f"The {self.test} test shuffles rows, which is not valid with --{name}. "
+                    "Omit --test."
+                )
 
     @property
     def reading(self) -> ReadingOptions:

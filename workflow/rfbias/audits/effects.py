@@ -48,6 +48,7 @@ class Effects:
         self._rows, self._sample = draw(whole, MOST_FITTED_ROWS)
         weights = self._sample.target.weights
         self._weights = np.ones(len(self._rows)) if weights is None else weights
+        self._case_weights = whole.target.case_weights
         self._at = {name: place for place, name in enumerate(whole.names)}
         self._columns = {column.name: column for column in table.columns}
         self._controls = {
@@ -59,9 +60,10 @@ class Effects:
         """A row for each outcome, view and range or level, with a 95% interval for its mean."""
         part, labels = parts_of(self._columns[name], self._values(name))
         counts, frames = np.bincount(part), []
+        totals = np.bincount(part, self._case_weights)
         views = {
-            OBSERVED: self._as_observed(part, counts),
-            GIVEN_OTHERS: self._given_others(name, part[self._rows], counts),
+            OBSERVED: self._as_observed(part, totals),
+            GIVEN_OTHERS: self._given_others(name, part[self._rows], totals),
         }
         for view, estimates in views.items():
             for outcome, (mean, variance) in zip(self.outcomes, estimates, strict=True):
@@ -71,11 +73,15 @@ class Effects:
                 frames.append(pd.DataFrame(found))
         return pd.concat(frames, ignore_index=True)
 
-    def _as_observed(self, part: np.ndarray, counts: np.ndarray) -> Iterator[_MeanAndVariance]:
+    def overall(self, outcome: str) -> float:
+        return float(np.average(self.outcomes[outcome], weights=self._case_weights))
+
+    def _as_observed(self, part: np.ndarray, totals: np.ndarray) -> Iterator[_MeanAndVariance]:
         units = np.arange(len(part)) if self.groups is None else self.groups
         for y in self.outcomes.values():
-            mean = np.bincount(part, y) / counts
-            influence = sparse.csr_array(((y - mean[part]) / counts[part], (units, part)))
+            mean = np.bincount(part, self._case_weights * y) / totals
+            by_row = self._case_weights * (y - mean[part]) / totals[part]
+            influence = sparse.csr_array((by_row, (units, part)))
             yield mean, (influence**2).sum(axis=0)
 
     def _given_others(
@@ -105,7 +111,9 @@ class Effects:
             parts_of(self._columns[name], self._values(name), 4) for name in (first, second)
         )
         outcome, y = next(iter(self.outcomes.items()))
-        cells = pd.Series(y).groupby([rows, columns]).agg(rows="size", mean="mean")
+        summands = {"rows": 1, "weight": self._case_weights, "sum": self._case_weights * y}
+        cells = pd.DataFrame(summands).groupby([rows, columns]).sum()
+        cells["mean"] = cells.pop("sum") / cells.pop("weight")
         cells = cells.reindex(pd.MultiIndex.from_product([range(len(down)), range(len(across))]))
         found = {"column": first, "values": np.repeat(down, len(across)), "outcome": outcome}
         found |= {"view": OBSERVED, "partner": second, "partner_values": across * len(down)}

@@ -17,9 +17,10 @@ from rfbias.tables.events import split_survival
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import table_from_frame
 from rfbias.tables.reading.limits import MIN_ROWS
+from rfbias.tables.study_design import DESIGN_ROLES
 from rfbias.tables.table import Table
 
-_PER_ROW = ("event", "time", "coords")
+_PER_ROW = ("event", "time", "coords", *DESIGN_ROLES)
 """The arguments that take values for each row, or else name columns."""
 
 
@@ -44,6 +45,7 @@ def examine(
     raw = {key: value for key, value in (arguments | {"event": event}).items() if value is not None}
     per_row = {key: raw.pop(key) for key in _PER_ROW if not _is_by_name(key, raw.get(key, ""))}
     given = parse_arguments(raw)
+    given.check_test(per_row)
     table = _respelt(table_from_frame(X, y, given.reading, groups, fewest_rows, **per_row))
     refuse_unsettled_follow_up(table, given.task)
     options = given.analysis.model_copy(update={"together": exact_sets(given.together, table)})

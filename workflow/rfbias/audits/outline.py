@@ -33,6 +33,7 @@ def fingerprint(data: Dataset) -> str:
     """Of all that an audit's results depend on."""
     arrays = (
         *(data.values, data.target.values, data.target.times),
+        *(data.target.weights, data.target.exposure, data.target.entry),
         *(data.groups, data.time, data.places, *data.prefixes.values()),
     )
     hashes = [

@@ -39,8 +39,9 @@ def save(audit: Audit, folder: Path, overwrite: bool) -> None:
     given = audit.reading.model_dump(exclude_defaults=True)
     given |= audit.options.model_dump(exclude_defaults=True, exclude={"figure_format", "no_titles"})
     arguments = [f"{name}={value!r}" for name, value in given.items()]
-    arrays = {"groups": data.groups, "coords": data.places, "time": data.time}
-    arrays |= {"event": data.target.times}
+    arrays: dict[str, object] = {"groups": data.groups, "coords": data.places, "time": data.time}
+    arrays |= {"event": data.target.times, "entry": data.target.entry}
+    arrays |= {"exposure": data.target.exposure, "weights": audit.table.weights_name}
     named = {"groups" if name == "group" else name for name in given}
     arguments += [
         f"{name}=..." for name in arrays if arrays[name] is not None and name not in named

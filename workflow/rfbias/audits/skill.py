@@ -4,7 +4,7 @@ import numpy as np
 
 from rfbias.inference.intervals import Estimate, mean_interval
 from rfbias.tables.dataset import Dataset
-from rfbias.tables.ranks import dense, mid_ranks
+from rfbias.tables.ranks import dense
 from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.target import Target
 
@@ -20,7 +20,8 @@ def error_removed(
     """
     truth = np.array(list(target.outputs()))
     left, whole = (
-        np.bincount(units, ((truth - guess) ** 2).sum(axis=0)) for guess in (predicted, uninformed)
+        np.bincount(units, target.case_weights * ((truth - guess) ** 2).sum(axis=0))
+        for guess in (predicted, uninformed)
     )
     if not left.any():
         return Estimate(1.0, 1.0, 1.0)
@@ -34,21 +35,24 @@ def area_under_curve(target: Target, predicted: np.ndarray, units: np.ndarray) -
     if not (classes := target.classes):
         return Estimate()
     truth = np.array(list(target.outputs())) > 0
-    areas, sway = [], np.zeros(len(units))
+    areas, sway, weights = [], np.zeros(len(units)), target.case_weights
     for is_own, guess in zip(truth[: classes if classes > 2 else 1], predicted, strict=False):
         codes = dense(guess)
-        ranks = mid_ranks(codes) * len(codes)
-        above, below = (
-            (ranks[rows] - mid_ranks(codes[rows]) * rows.sum()) / (~rows).sum()
-            for rows in (is_own, ~is_own)
-        )
-        areas.append(above.mean())
-        sway[is_own] += (above - above.mean()) / len(above)
-        sway[~is_own] -= (below - below.mean()) / len(below)
+        own, other = (weights * rows / (weights @ rows) for rows in (is_own, ~is_own))
+        # Each row's placement: the share of the other side that it is ranked rightly against.
+        above, below = _share_below(codes, other), 1 - _share_below(codes, own)
+        areas.append(area := own @ above)
+        sway += own * (above - area) + other * (below - area)
     per_unit = np.bincount(units, sway / len(areas))
     return Estimate(
         *np.clip(mean_interval(np.mean(areas) + per_unit * len(per_unit)), 0, 1).tolist()
     )
+
+
+def _share_below(codes: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Ties count half."""
+    totals = np.bincount(codes, shares)
+    return (totals.cumsum() - totals / 2)[codes]
 
 
 def concordance(target: Target, risk: np.ndarray, units: np.ndarray) -> Estimate:
@@ -59,6 +63,8 @@ def concordance(target: Target, risk: np.ndarray, units: np.ndarray) -> Estimate
     (times, seen), risk, weights = sample.target.times, sample.values[0], sample.target.weights
     events, weights = seen > 0, np.ones(sample.rows) if weights is None else weights
     first = events[:, None] & ((times[:, None] < times) | ((times[:, None] == times) & ~events))
+    if sample.target.entry is not None:
+        first &= sample.target.entry < times[:, None]
     twice_right = first * ((risk[:, None] > risk).view(np.uint8) + (risk[:, None] >= risk))
     pairs, right = (
         np.bincount(sample.groups, weights * np.einsum("ij,j->i", m + m.T, weights))

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,6 +48,7 @@ class Forest:
         self.sampling = Sampling(groups.astype(np.uint32), units, draws, settings.replace)
         most_weight = min(draws * int(sizes.max(initial=1)), MOST_COPIES * dataset.rows)
         self.target = prepare_target(dataset.target, most_weight)
+        self.case_weights = dataset.target.case_weights
         has_classes = dataset.target.has_classes
         node_size = settings.node_size_for(has_classes)
         self.growth = Growth(
@@ -95,6 +97,10 @@ class Forest:
             rows=np.empty((count, rows), np.uint32),
         )
         draw_samples(self.sample_key, first, self.sampling, work.deck, grown.weights)
+        is_drawn = grown.weights > 0
+        if self.dataset.target.is_weighted_by_design:
+            starts = stream(self.sample_key, "copies", first).random((count, 1))
+            grown.weights[:] = _weighted_copies(grown.weights, self.case_weights, starts)
         while not grow_trees(
             self.split_key, first, columns, self.target, self.growth, grown, work, wide, classes
         ):
@@ -102,7 +108,7 @@ class Forest:
         idle.append(memory)
         grown = grown._replace(nodes=grown.nodes[: grown.roots[-1]])
         leaves = find_leaves(columns.codes, grown) if self.routed else grown.rows[:, :0]
-        return Batch(self, columns, grown, first, leaves)
+        return Batch(self, columns, grown, first, leaves, is_drawn)
 
     def _allocate(self, columns: Columns) -> Memory:
         rows, classes = self.dataset.rows, class_workspace(self.dataset.target)
@@ -120,10 +126,27 @@ class Batch:
     first_tree: int
     leaves: np.ndarray
     """Trees by rows: the leaf that each row falls in, in-bag or not. Empty unless routed."""
+    is_drawn: np.ndarray
+    """Trees by rows. With case weights, a light row may be drawn and yet get no copy."""
+
+    @cached_property
+    def out_of_bag(self) -> np.ndarray:
+        """Trees by rows: a row's case weight if the tree did not draw it, else 0."""
+        return ~self.is_drawn * self.forest.case_weights
 
     def per_variable(self, per_node: np.ndarray) -> np.ndarray:
         """Sum a quantity that is zero in leaves over each variable's splits."""
         return np.bincount(self.grown.nodes["variable"], per_node, len(self.columns.codes))
+
+
+def _weighted_copies(drawn: np.ndarray, weights: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """Each tree's draws, shared out again by weight in a systematic sample (Madow 1949).
+
+    Drawing by weight at once, as ranger does, would leave heavy rows out of no tree's bag.
+    """
+    shares = (drawn * weights).cumsum(axis=1)
+    ends = np.floor(shares / shares[:, -1:] * drawn.sum(axis=1, keepdims=True) + starts)
+    return np.minimum(np.diff(ends, prepend=0), MOST_COPIES - 1)
 
 
 def in_order[Item, Result](

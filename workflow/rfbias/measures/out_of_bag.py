@@ -21,7 +21,7 @@ MOMENTS = np.dtype(
 
 def node_moments(batch: Batch, output: np.ndarray) -> np.ndarray:
     moments = np.zeros(len(batch.grown.nodes), MOMENTS)
-    _sum_moments(batch.grown, batch.leaves, output, moments)
+    _sum_moments(batch.grown, batch.leaves, batch.out_of_bag, output, moments)
     return moments
 
 
@@ -48,7 +48,7 @@ def confirmed_best_gains(batch: Batch) -> np.ndarray:
 
 def out_of_bag_predictions(batch: Batch) -> list[np.ndarray]:
     """Each row's leaf means summed over the trees that did not draw it, and how many those are."""
-    unseen, sums = batch.grown.weights == 0, []
+    unseen, sums = ~batch.is_drawn, []
     for output in batch.forest.dataset.target.outputs():
         moments = node_moments(batch, output)
         sums.append(((moments["sum"] / moments["weight"])[batch.leaves] * unseen).sum(axis=0))
@@ -59,11 +59,13 @@ ufi = TreeMeasure(unbiased_gains)
 
 
 @kernel
-def _sum_moments(grown: Grown, leaves: Indices, output: Floats, moments: Records) -> None:
+def _sum_moments(
+    grown: Grown, leaves: Indices, out_of_bag: Floats, output: Floats, moments: Records
+) -> None:
     for tree in range(len(leaves)):
         for row in range(len(output)):
             leaf, weight = moments[leaves[tree, row]], grown.weights[tree, row]
-            unseen = 1.0 * (weight == 0)
+            unseen = out_of_bag[tree, row]
             leaf.weight += weight
             leaf.sum += weight * output[row]
             leaf.oob_count += unseen

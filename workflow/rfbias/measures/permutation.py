@@ -45,7 +45,7 @@ def error_rises(
     rises = np.zeros((len(trees), variables))
     truth = dataset.target.values if truth is None else truth
     _error_rises(
-        trees.start, batch.columns.codes, batch.grown, batch.leaves, truth,
+        trees.start, batch.columns.codes, batch.grown, batch.leaves, batch.out_of_bag, truth,
         dataset.target.has_classes, predictions, donors, offsets, walks, rises,
     )  # fmt: skip
     return rises
@@ -136,14 +136,16 @@ def _majority(rows: Rows, weights: Indices, target: Floats, votes: Words, key: i
 
 @kernel
 def _error_rises(
-    first: int, codes: Codes, grown: Grown, leaves: Indices, target: Floats, classify: bool,
-    predictions: Floats, donors: Rows, offsets: Indices, walks: Walks, rises: Floats,
+    first: int, codes: Codes, grown: Grown, leaves: Indices, out_of_bag: Floats, target: Floats,
+    classify: bool, predictions: Floats, donors: Rows, offsets: Indices, walks: Walks,
+    rises: Floats,
 ) -> None:  # fmt: skip
     for index in range(len(rises)):
-        tree, count = first + index, 0
+        tree, count, weight = first + index, 0, 0.0
         unseen = grown.rows[tree, in_bag_count(grown, tree) :]
         for position in range(len(unseen)):
             row = unseen[position]
+            weight += out_of_bag[tree, row]
             leaf, ahead = leaves[tree, row], donors[position:]
             count = _branch_off(row, leaf, count, ahead, offsets[index], codes, grown, walks)
             if count >= WALKERS_AT_ONCE or position == len(unseen) - 1:
@@ -154,10 +156,10 @@ def _error_rises(
                     truth = target[walker.row]
                     after = _loss(predictions[walker.node], truth, classify)
                     before = _loss(predictions[leaves[tree, walker.row]], truth, classify)
-                    rises[index, walker.variable] += after - before
+                    rises[index, walker.variable] += out_of_bag[tree, walker.row] * (after - before)
                 count = 0
         for variable in range(rises.shape[1]):
-            rises[index, variable] /= max(len(unseen), 1)
+            rises[index, variable] /= weight or 1.0
 
 
 @inline

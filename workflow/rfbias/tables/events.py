@@ -13,6 +13,7 @@ from rfbias.phrases import listed, quoted
 from rfbias.spelling import in_quotes
 from rfbias.tables.containers import one_per_row
 from rfbias.tables.frames import Variable, encode
+from rfbias.tables.study_design import Declared, entry_times
 from rfbias.tables.target import Target
 
 FEWEST_EVENTS = 5
@@ -40,6 +41,8 @@ class Events(NamedTuple):
     """1 where the event was seen, 0 where not, and NaN where it is missing."""
     labels: tuple[str, ...]
     """The values that mean the event."""
+    others: tuple[str, ...]
+    """Those that count as censored, if one of them may be a competing event."""
 
 
 def events_of(status: Variable, name: str, wanted: str = "", is_array: bool = False) -> Events:
@@ -65,10 +68,18 @@ def events_of(status: Variable, name: str, wanted: str = "", is_array: bool = Fa
             f"evident. {remedy}; the others count as censored."
         )
     per_row = np.append(seen, np.nan)[np.nan_to_num(status.values, nan=-1).astype(np.intp)]
-    return Events(per_row, tuple(np.compress(seen, status.labels).tolist()))
+    others = [label for label, is_seen in zip(status.labels, seen, strict=True) if not is_seen]
+    may_compete = len(others) > 1 or any(_SEEN.fullmatch(label.casefold()) for label in others)
+    return Events(
+        per_row,
+        tuple(np.compress(seen, status.labels).tolist()),
+        tuple(others) if may_compete else (),
+    )
 
 
-def censored_target(times: Variable, events: np.ndarray, name: str) -> Target:
+def censored_target(
+    times: Variable, events: np.ndarray, name: str, entry: Declared | None = None
+) -> Target:
     if times.kind != "numeric" or times.is_date or (times.values < 0).any():
         raise InputError(f"With an event, the target {name!r} must be a length of time: 0 or more.")
     if events.sum() < FEWEST_EVENTS:
@@ -80,15 +91,23 @@ def censored_target(times: Variable, events: np.ndarray, name: str) -> Target:
             "that long, so there is no row to compare an event with. Check that these are the "
             "events' own times, or take the event itself as the target."
         )
-    return Target.censored(times.values, events)
+    if entry is None:
+        return Target.censored(times.values, events)
+    target = Target.censored(times.values, events, entry_times(entry, times.values))
+    if np.allclose(target.values, 0):
+        raise InputError(
+            f"No other row is at risk when an event is seen, so there is no row to compare one "
+            f"with. Check that {quoted(entry.name)} (--entry) and {quoted(name)} are on one clock."
+        )
+    return target
 
 
-def censored_from_arrays(X: Any, y: Any, event: Any) -> Target:
+def censored_from_arrays(X: Any, y: Any, event: Any, entry: Declared | None = None) -> Target:
     times, (status, name) = one_per_row(y, "y", len(y))[0], one_per_row(event, "event", len(y), X=X)
     events = events_of(encode(status), "event" if name is None else str(name), is_array=True).seen
     if np.isnan(events).any():
         raise InputError("event is missing in some rows; remove those rows from X and y.")
-    return censored_target(encode(times), events, "y")
+    return censored_target(encode(times), events, "y", entry)
 
 
 def words_of(name: str) -> list[str]:

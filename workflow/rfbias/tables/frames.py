@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from rfbias.errors import InputError
-from rfbias.tables.containers import as_frame, from_arrow, one_per_row
+from rfbias.tables.containers import as_frame, from_arrow, one_per_row, split_columns
 from rfbias.tables.dataset import MIN_GROUPS, Dataset, Kind, check_size
 from rfbias.tables.target import Target
 
@@ -71,8 +71,10 @@ def to_dataset(X: Any, y: Any, task: str = "auto", groups: Any = None) -> Datase
         for name, column in zip(names, values, strict=True):
             check_finite(column, name)
     if groups is not None:
-        groups, levels = pd.factorize(one_per_row(groups, "groups", len(frame), X=X, y=y)[0])
-        if groups.min() < 0 or len(levels) < MIN_GROUPS:
+        arrays = (one_per_row(x, "groups", len(frame), X=X, y=y)[0] for x in split_columns(groups))
+        codes = np.array([pd.factorize(array)[0] for array in arrays])
+        groups = np.unique(codes, axis=1, return_inverse=True)[1].ravel()
+        if codes.min() < 0 or groups.max() + 1 < MIN_GROUPS:
             raise InputError(f"groups must name {MIN_GROUPS} or more, with none missing.")
     return Dataset(names, kinds, values, Target.of(target.values, len(target.categories)), groups)
 

@@ -29,6 +29,16 @@ class ReadingOptions(Options):
         description="The target is a time, and this column says whether its event was seen. "
         "COLUMN=VALUE names the event.",
     )
+    entry: str = Field(
+        default="",
+        description="With --event, the time from which a row is at risk: for late entry, and for "
+        "start/stop rows.",
+    )
+    exposure: str = Field(
+        default="",
+        description="The target is a count, over this column's time or number at risk.",
+    )
+    weights: str = Field(default="", description="The column of sampling weights.")
     time: str = Field(
         default="", description="The rows are a series in this column's order; 'rows': the file's."
     )

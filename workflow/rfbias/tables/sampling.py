@@ -51,7 +51,11 @@ def draw(dataset: Dataset, most: int, by_target_alone: bool = False) -> tuple[np
     if is_proportional and not certain:
         return rows, sample
     weights = (sizes / wanted)[strata[rows]] * len(rows) / dataset.rows
-    target = replace(sample.target, weights=weights, is_certain=is_certain[rows])
+    if sample.target.is_weighted_by_design:
+        weights *= sample.target.case_weights
+        target = replace(sample.target, weights=weights / weights.mean())
+    else:
+        target = replace(sample.target, weights=weights, is_certain=is_certain[rows])
     return rows, replace(sample, target=target)
 
 
@@ -66,7 +70,7 @@ def _strata(target: Target, most: int) -> np.ndarray:
         return dense(target.values)
     if target.times is not None:
         return dense(target.times[1])
-    squares = (target.values - np.median(target.values)) ** 2
+    squares = (target.case_weights * (target.values - np.median(target.values))) ** 2
     is_far = squares > np.quantile(squares, 1 - _RESERVED_SHARE / 2 * most / len(squares))
     return dense(is_far & (squares[is_far].sum() > squares.sum() / 2))
 

@@ -36,11 +36,17 @@ class Table:
     coords_names: tuple[str, ...]
     time_name: str | None
     event_name: str | None
+    weights_name: str | None
+    exposure_name: str | None
+    entry_name: str | None
     event_labels: tuple[str, ...]
     """Its values that mean the event."""
+    censored_labels: tuple[str, ...]
+    """Its other values, if one of them may be a competing event."""
     rows: np.ndarray
     """The positions of the rows that are used."""
     rows_without_target: int
+    rows_without_weight: int
     rows_without_adjusters: int
     facts: tuple[str, ...]
     """Sentences on how the file was read, each decision with the option that overrides it."""

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from rfbias.tables.ranks import dense
+from rfbias.tables.risk_sets import RiskSets
 
 Floats = NDArray[np.float64]
-TargetKind = Literal["numbers", "classes", "grades", "times"]
+TargetKind = Literal["numbers", "classes", "grades", "times", "counts"]
 """Grades are classes in order: a trend across them counts as well as each class."""
 
 
@@ -19,14 +19,23 @@ TargetKind = Literal["numbers", "classes", "grades", "times"]
 class Target:
     kind: TargetKind
     values: Floats
-    """Class codes 0, 1, ..., the numbers to predict, or log-rank scores. Never missing."""
+    """Class codes 0, 1, ..., the numbers to predict, log-rank scores or rates. Never missing."""
     classes: int = 0
     times: Floats | None = None
     """For censored times: a row of times, and one of 1 where the event was seen."""
     weights: Floats | None = None
-    """In a sample, how much of the table each row stands for. Their mean is 1."""
+    """How much each row stands for, with a mean of 1.
+
+    It is the product of a declared weight, an exposure, and a row's weight in a table's sample.
+    """
     is_certain: NDArray[np.bool_] | None = None
-    """With weights: the rows that would be in the sample whatever their target."""
+    """With weights: the rows whose weight is taken not to depend on their target."""
+    is_weighted_by_design: bool = False
+    """Whether the whole table has weights, and not only this sample of it."""
+    entry: Floats | None = None
+    """For censored times: a row is at risk only after this one."""
+    exposure: Floats | None = None
+    """For counts: what each was divided by to give its rate."""
 
     @classmethod
     def of(cls, values: Floats, classes: int = 0, in_order: bool = False) -> Target:
@@ -34,10 +43,43 @@ class Target:
         return cls(of_classes if classes else "numbers", values, classes)
 
     @classmethod
-    def censored(cls, times: Floats, events: Floats) -> Target:
-        """An event less the pooled hazard up to its time is a number that a forest can fit."""
-        hazard, _ = cumulative_hazard(dense(times), events, *np.ones((2, len(times))))
-        return cls("times", events - hazard, times=np.array([times, events]))
+    def censored(cls, times: Floats, events: Floats, entry: Floats | None = None) -> Target:
+        return cls("times", events, times=np.array([times, events]), entry=entry)._scored()
+
+    @classmethod
+    def counted(cls, counts: Floats, exposure: Floats) -> Target:
+        """Rates weighted by exposure have the Poisson likelihood of counts with an offset."""
+        return cls("counts", counts / exposure, exposure=exposure).weighted(exposure)
+
+    def weighted(self, weights: Floats) -> Target:
+        """By these too. They are all positive, and only their ratios count."""
+        if not np.ptp(weights):
+            return self
+        weights = weights / weights.max() * (1 if self.weights is None else self.weights)
+        target = replace(
+            self,
+            weights=weights / weights.mean(),
+            is_certain=np.ones(len(weights), bool),
+            is_weighted_by_design=True,
+        )
+        return target if self.times is None else target._scored()
+
+    def _scored(self) -> Target:
+        """An event less the pooled hazard that the row met is a number that a forest can fit."""
+        sets = self.risk_sets()
+        hazard = sets.hazard(np.ones(len(self.values)), self.case_weights)
+        return replace(self, values=sets.events - hazard.met)
+
+    def risk_sets(self) -> RiskSets:
+        assert self.times is not None
+        return RiskSets.of(self.times[0], self.times[1], self.entry)
+
+    @property
+    def case_weights(self) -> Floats:
+        """Those that forests and measures of skill use: the design's, or else ones."""
+        if self.weights is None or not self.is_weighted_by_design:
+            return np.ones(len(self.values))
+        return self.weights
 
     @property
     def has_classes(self) -> bool:
@@ -48,11 +90,11 @@ class Target:
         return self.values.astype(np.intp)
 
     def take(self, rows: np.ndarray) -> Target:
-        times = None if self.times is None else self.times[:, rows]
-        weights, is_certain = (
-            None if x is None else x[rows] for x in (self.weights, self.is_certain)
-        )
-        return Target(self.kind, self.values[rows], self.classes, times, weights, is_certain)
+        per_row = ("values", "times", "weights", "is_certain", "entry", "exposure")
+        taken = {key: x[..., rows] for key in per_row if (x := getattr(self, key)) is not None}
+        if self.weights is not None:
+            taken["weights"] = taken["weights"] / taken["weights"].mean()
+        return replace(self, **taken)
 
     def near_unit_scale(self) -> Target:
         """Numbers divided by a power of two, which changes no digit."""
@@ -67,7 +109,8 @@ class Target:
         else:
             raw = (self.values * scale for scale in [2**0.5 if self.has_classes else 1.0])
         trend = [self.trend()[self.labels]] if self.kind == "grades" else []
-        return (output - output.mean() for output in chain(raw, trend))
+        weights = self.weights if self.is_weighted_by_design else None
+        return (output - np.average(output, weights=weights) for output in chain(raw, trend))
 
     def trend(self) -> Floats:
         """A centred rank for each grade, scaled to vary under noise about as all the classes do."""
@@ -75,23 +118,3 @@ class Target:
         ranks, freedom = shares.cumsum() - shares / 2 - 0.5, self.classes - 1
         variance = (1 - shares @ shares) * (freedom**-0.5 - 1 / freedom)
         return ranks * np.sqrt(variance / (shares @ ranks**2))
-
-
-def cumulative_hazard(
-    moments: np.ndarray, events: Floats, risk: Floats, weights: Floats
-) -> tuple[Floats, float]:
-    """The baseline hazard that each row has met, and the events' sum of log(risk still there).
-
-    `moments` are the times' ranks. Ties follow Efron (1977), as in R's coxph: at the k-th of d tied
-    events, counted from 0, k/d of each of them has left the risk set.
-    """
-    at_risk = np.bincount(moments, weights * risk)[::-1].cumsum()[::-1]
-    tied, tied_weight, tied_risk = (
-        np.bincount(moments, events * each) for each in (1, weights, weights * risk)
-    )
-    moment = np.repeat(np.arange(len(tied)), tied.astype(np.intp))
-    gone = (np.arange(len(moment)) - moment.searchsorted(moment)) / tied[moment]
-    still_there = at_risk[moment] - gone * tied_risk[moment]
-    weight = tied_weight[moment] / tied[moment]
-    met, spared = (np.bincount(moment, x * weight / still_there, len(tied)) for x in (1, gone))
-    return met.cumsum()[moments] - events * spared[moments], float(weight @ np.log(still_there))

@@ -9,6 +9,7 @@ from rfbias.audits.checks.check import Check, for_each
 from rfbias.audits.checks.follow_up import censoring_check
 from rfbias.audits.checks.leaks import identifier_check, leak_checks
 from rfbias.audits.checks.read_depth import read_depth_check
+from rfbias.audits.checks.study_design import design_checks
 from rfbias.audits.verdicts import MATTERS
 from rfbias.tables.table import Table
 
@@ -19,6 +20,7 @@ def things_to_check(table: Table, variables: pd.DataFrame, alone: pd.Series) -> 
     confirmed = set(variables.index[variables["verdict"] == MATTERS])
     return [
         *censoring_check(table),
+        *design_checks(table),
         *leak_checks(table, confirmed, alone),
         *read_depth_check(table),
         *identifier_check(table),

@@ -136,7 +136,7 @@ def _what_is_open(audit: Audit) -> str:
 
 
 def rows_used(audit: Audit) -> str:
-    """What the event was, and which rows were not tested. Nothing, if there is nothing to say."""
+    """The event and the design, and which rows were not tested. Nothing, if there is nothing."""
     table, data, sentences = audit.table, audit.table.dataset, []
     if data.target.times is not None:
         events = int(data.target.times[1].sum())
@@ -144,6 +144,7 @@ def rows_used(audit: Audit) -> str:
             f"The event is {named([table.event_name or ''])} = {' or '.join(table.event_labels)}, "
             f"seen in {events:,} of {data.rows:,} rows; the others count as censored."
         )
+    sentences += _design(audit)
     if table.rows_without_adjusters:
         sentences.append(
             f"The audit used the {data.rows:,} rows with a value for {named(list(data.adjusted))}, "
@@ -152,6 +153,29 @@ def rows_used(audit: Audit) -> str:
     if audit.options.refits != 0 and audit.tested_rows < data.rows:
         sentences.append(f"The tests used {audit.tested_rows:,} of the {data.rows:,} rows.")
     return " ".join(sentences)
+
+
+def _design(audit: Audit) -> list[str]:
+    table, sentences = audit.table, []
+    if table.censored_labels:
+        sentences.append(
+            f"If that includes a competing event ({' or '.join(table.censored_labels)}), the "
+            "hazards are cause-specific: they concern the event's rate among those still at risk, "
+            "not the share who ever have it."
+        )
+    if table.entry_name:
+        sentences.append(f"A row is at risk only after its {named([table.entry_name])}.")
+    if table.exposure_name:
+        sentences.append(
+            f"The counts are taken as rates per unit of {named([table.exposure_name])}."
+        )
+    if table.weights_name:
+        sentences.append(f"Rows are weighted by {named([table.weights_name])}.")
+    if table.rows_without_weight:
+        sentences.append(
+            f"That leaves out {counted(table.rows_without_weight, 'row')} of weight 0."
+        )
+    return sentences
 
 
 def baseline(audit: Audit) -> str:
@@ -179,6 +203,7 @@ def direction_key(audit: Audit) -> str:
         return ""
     outcome = {
         "times": "an earlier event",
+        "counts": f"a higher rate of {name}",
         "classes": f"{name} = {shortened(next(iter(audit.effects.outcomes)), 40)}",
     }
     return f"Up means that higher values go with {outcome.get(target.kind, f'higher {name}')}."

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from rfbias.audits.effects import GIVEN_OTHERS, OBSERVED
+from rfbias.audits.effects import GIVEN_OTHERS, OBSERVED, Effects
 from rfbias.audits.report import answer
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import MATTERS
@@ -35,6 +35,8 @@ def effect_data(audit: Audit) -> pd.DataFrame:
     data = pd.concat(frames, ignore_index=True)
     if audit.table.dataset.target.has_classes:
         data[["mean", "low", "high"]] = data[["mean", "low", "high"]].clip(0, 1)
+    elif audit.table.exposure_name:
+        data[["mean", "low", "high"]] = data[["mean", "low", "high"]].clip(lower=0)
     return data.reindex(columns=list(dict.fromkeys([*data, "partner", "partner_values"])))
 
 
@@ -47,6 +49,8 @@ def effect_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     unit = (
         "events per row, beyond those expected" if audit.table.event_name else f"mean of {target}"
     )
+    if audit.table.exposure_name:
+        unit = f"{target} per unit of {shortened(audit.table.exposure_name, 20)}"
     if is_share:
         unit = (
             f"share with {target} = {shortened(outcomes[0], 20)}"
@@ -73,7 +77,7 @@ def effect_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     for ax, rows in zip(sheet.axes.flat, panels, strict=False):
         name, partner = rows.iloc[0][["column", "partner"]]
         if pd.isna(partner):
-            _draw_effect(ax, rows, is_share)
+            _draw_effect(ax, rows, is_share, audit.effects)
             ax.set_xlabel(unit)
             sheet.name_panel(ax, shortened(name, 34))
         else:
@@ -90,15 +94,17 @@ def _labels(rows: pd.DataFrame) -> list[str]:
     return [f"{shortened(text, 24)} ({count:,.0f})" for text, count in pairs]
 
 
-def _draw_effect(ax: Axes, rows: pd.DataFrame, is_share: bool) -> None:
-    for (_, own), colour in zip(rows.groupby("outcome", sort=False), CLASS_COLOURS, strict=False):
+def _draw_effect(ax: Axes, rows: pd.DataFrame, is_share: bool, effects: Effects) -> None:
+    for (outcome, own), colour in zip(
+        rows.groupby("outcome", sort=False), CLASS_COLOURS, strict=False
+    ):
         for offset, (view, style) in zip((-0.14, 0.14), VIEWS.items(), strict=True):
             shown = own[own["view"] == view]
             y = np.arange(len(shown)) + offset
             ax.hlines(y, shown["low"], shown["high"], color=colour, linewidth=1)
             ax.plot(shown["mean"], y, color=colour, ls="", markersize=4, clip_on=False, **style)
         seen = own[own["view"] == OBSERVED]
-        ax.axvline(np.average(seen["mean"], weights=seen["rows"]), **{**GUIDE, "color": colour})
+        ax.axvline(effects.overall(outcome), **{**GUIDE, "color": colour})
     ax.set_ylim(len(seen) - 0.5, -0.5)
     label_rows(ax, _labels(seen))
     if is_share:

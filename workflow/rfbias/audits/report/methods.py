@@ -59,6 +59,10 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         "predictor once shuffled." * audit.has_model,
         "Forests regressed on the times' log-rank scores. Tied times were handled by Efron's "
         "method (Efron 1977)." * (data.target.kind == "times"),
+        "Each tree's sample was shared out among its rows in proportion to their weight, or "
+        "exposure, and errors out of bag were weighted likewise."
+        if data.target.is_weighted_by_design
+        else "",
         *(_tests(audit) if options.refits != 0 else []),
         "The rows of each subject or site were kept together, in resampling and in the tests."
         * (data.groups is not None),

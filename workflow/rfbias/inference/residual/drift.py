@@ -8,20 +8,21 @@ import numpy as np
 from scipy.special import chdtrc
 
 from rfbias.inference.residual.matrices import TINY
+from rfbias.tables.risk_sets import Hazard, RiskSets
 
 MOST_PERIODS, MOST_DRIFTING, STRAY_DRIFTS = 12, 10, 0.05
 
 
-def by_period(
-    moments: np.ndarray, events: np.ndarray, hazard: np.ndarray, risk: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """In periods with equal numbers of events. `hazard` is the baseline's that each row has met."""
+def by_period(sets: RiskSets, hazard: Hazard, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In periods with equal numbers of events."""
+    moments, events = sets.moments, sets.events
     count = min(round(events.sum() ** (1 / 3)), MOST_PERIODS)
     cuts = np.unique(np.quantile(moments[events > 0], np.arange(1, count) / count, method="lower"))
     period = cuts.searchsorted(moments)
     ends = np.zeros(len(cuts) + 1)
-    np.maximum.at(ends, period, hazard)
-    met = np.diff(np.minimum(hazard[:, None], np.maximum.accumulate(ends)), prepend=0)
+    np.maximum.at(ends, period, hazard.at_exit)
+    by_end = np.minimum(hazard.at_exit[:, None], np.maximum.accumulate(ends))
+    met = np.diff(np.maximum(by_end - hazard.at_entry[:, None], 0), prepend=0)
     return events[:, None] * (period[:, None] == np.arange(len(ends))), risk[:, None] * met
 
 

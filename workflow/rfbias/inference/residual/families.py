@@ -7,11 +7,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtri
+from scipy.special import kl_div, ndtri
 lazy from scipy.optimize import minimize
 
 from rfbias.inference.residual.drift import by_period, drift, drifting
 from rfbias.inference.residual.matrices import (
+    TINY,
     Block,
     by_storage,
     side_by_side,
@@ -20,7 +21,8 @@ from rfbias.inference.residual.matrices import (
 )
 from rfbias.inference.residual.projection import Projection
 from rfbias.tables.ranks import dense, mid_ranks
-from rfbias.tables.target import Target, TargetKind, cumulative_hazard
+from rfbias.tables.risk_sets import RiskSets
+from rfbias.tables.target import Target, TargetKind
 
 PRIOR_VARIANCE = 10
 """Of a log odds or hazard ratio per standard deviation. It keeps a perfect fit from diverging."""
@@ -76,6 +78,14 @@ class Family(ABC):
         """The outputs whose squared errors make up the target's."""
         return slice(None)
 
+    @property
+    def variances_hold(self) -> bool:
+        """Whether, with no effect at all, a fit's variances are in the right proportions.
+
+        Declared weights may depend on the target and on any column at once.
+        """
+        return not self.target.is_weighted_by_design
+
     def is_exact(self, residuals: np.ndarray) -> np.ndarray:
         """For each output, whether a fit with these residuals leaves nothing to explain."""
         return squares_by_column(residuals) <= ROUNDING * self._squares
@@ -116,9 +126,11 @@ class ByLikelihood(Family):
 
     @cached_property
     def weights(self) -> np.ndarray:
-        """The rows that were all kept count in full against the prior."""
+        """In a table's sample, the rows that were all kept count in full against the prior."""
         weights = self.target.weights
-        return np.ones(len(self.target.values)) if weights is None else weights / weights.min()
+        if weights is None or self.target.is_weighted_by_design:
+            return self.target.case_weights
+        return weights / weights.min()
 
     def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
         zero = np.zeros_like(self.observed[:, self.summed])
@@ -243,21 +255,57 @@ class Times(ByLikelihood):
         return fit._replace(residuals=fit.residuals - explained[:, None])
 
     def _by_period(self, log_risk: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (moments, events), risk = self._moments_and_events, np.exp(_bounded(log_risk))
-        hazard = cumulative_hazard(moments, events, risk, self.weights)[0]
-        return by_period(moments, events, hazard, risk)
+        risk = np.exp(_bounded(log_risk))
+        return by_period(self._risk_sets, self._risk_sets.hazard(risk, self.weights), risk)
 
     @cached_property
-    def _moments_and_events(self) -> tuple[np.ndarray, np.ndarray]:
-        assert self.target.times is not None
-        return dense(self.target.times[0]), self.target.times[1]
+    def _risk_sets(self) -> RiskSets:
+        return self.target.risk_sets()
 
     def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        (moments, events), log_risk = self._moments_and_events, _bounded(predictor[:, 0])
-        hazard, log_at_risk = cumulative_hazard(moments, events, np.exp(log_risk), self.weights)
-        expected = (np.exp(log_risk) * hazard)[:, None]
-        loss = log_at_risk - (self.weights * events) @ log_risk
+        events, log_risk = self._risk_sets.events, _bounded(predictor[:, 0])
+        hazard = self._risk_sets.hazard(np.exp(log_risk), self.weights)
+        expected = (np.exp(log_risk) * hazard.met)[:, None]
+        loss = hazard.log_at_risk - (self.weights * events) @ log_risk
         return loss, events[:, None] - expected, expected
+
+
+class Counts(ByLikelihood):
+    """Rates, as multiples of the overall one. The Poisson likelihood fits their mean whatever
+    their variance (Gourieroux et al. 1984), and the tests take that from the residuals.
+    """
+
+    model = "Poisson model of the rate"
+
+    @cached_property
+    def observed(self) -> np.ndarray:
+        rates = self.target.values
+        return (rates / (np.average(rates, weights=self.target.weights) + TINY))[:, None]
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each row's expected count at the overall rate, so that the prior is weighed by counts."""
+        assert self.target.exposure is not None
+        weights = (
+            np.ones(len(self.observed)) if self.target.weights is None else self.target.weights
+        )
+        return weights * (np.mean(self.target.values * self.target.exposure) + TINY)
+
+    @property
+    def variances_hold(self) -> bool:
+        """Counts are often overdispersed, and the more so the larger they are."""
+        return False
+
+    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+        assert self.target.exposure is not None
+        fit, exposure = super().fit(controls, start), self.target.exposure
+        return fit._replace(variances=fit.variances * (exposure.mean() / exposure)[:, None])
+
+    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The loss is half the deviance, whose size does not grow with the counts."""
+        expected = np.exp(_bounded(predictor))
+        loss = self.weights @ kl_div(self.observed, expected)[:, 0]
+        return loss, self.observed - expected, expected
 
 
 def _bounded(predictor: np.ndarray) -> np.ndarray:
@@ -269,4 +317,5 @@ FAMILIES: dict[TargetKind, type[Family]] = {
     "classes": Classes,
     "grades": Grades,
     "times": Times,
+    "counts": Counts,
 }

@@ -21,8 +21,10 @@ from rfbias.tables.reading.roles import LEFT_OUT, event_parts, roles_of
 from rfbias.tables.reading.row_numbers import holds_row_names
 from rfbias.tables.reading.source import Request, Source
 from rfbias.tables.reading.structure import group_codes, places_in_space, places_in_time
+from rfbias.tables.study_design import DESIGN_ROLES, Declared, sampling_weights
 from rfbias.tables.table import Column, Table
 
+_DECLARED = ("group", "time", "coords", *DESIGN_ROLES)
 _ROW_NAMES = "Row names: it only labels the rows (--numeric or --categorical keeps it)."
 
 
@@ -43,6 +45,12 @@ def assemble(
         variable = source.read(position, rows, requests[position], own_options[position])
         return without_codes(variable, names[position], own_options[position])
 
+    def declare(position: int, rows: NDArray[np.intp]) -> Declared:
+        role = roles[position]
+        request = Request("categorical") if role == "group" else requests[position]
+        variable = source.read(position, rows, request, own_options[position])
+        return Declared(role, names[position], variable, lambda row: source.locate(rows[row]))
+
     outcome = read_outcome(source, target_at, requests[target_at], own_options[target_at])
     is_known, events = ~np.isnan(outcome.values), None
     if "event" in at:
@@ -52,6 +60,11 @@ def assemble(
         is_known &= ~np.isnan(events.seen)
     with_target = np.flatnonzero(is_known)
     _check_rows(len(with_target), fewest_rows, f"the target {target_name!r} has")
+    without_target, without_weight = source.rows - len(with_target), 0
+    if "weights" in at:
+        is_counted = sampling_weights(declare(at["weights"], with_target)) > 0
+        with_target, without_weight = with_target[is_counted], int((~is_counted).sum())
+        _check_rows(len(with_target), fewest_rows, "those with a weight above 0 (--weights) have")
 
     # A gap holds nothing fixed, so those rows would let the confounding back in.
     adjusters = {
@@ -63,17 +76,21 @@ def assemble(
     is_complete = ~np.any([np.zeros(len(with_target), bool), *gaps.values()], axis=0)
     rows, with_gaps = with_target[is_complete], [name for name in gaps if gaps[name].any()]
     _check_rows(len(rows), fewest_rows, f"the target and {listed(with_gaps)} (--adjust) have")
-    without_target, without_adjusters = source.rows - len(with_target), int((~is_complete).sum())
+    without_adjusters = int((~is_complete).sum())
+    declared = {p: declare(p, rows) for p, role in roles.items() if role in _DECLARED}
+    design = {role: declared[at[role]] for role in DESIGN_ROLES if role in at}
     outcome, target = as_target(
         outcome.take(rows),
         target_name,
         options.task,
         None if events is None else events.seen[rows],
         without_target,
+        design,
     )
+    if "weights" in design:
+        target = target.weighted(design["weights"].numbers())
 
     columns: list[Column] = []
-    declared: dict[int, Variable] = {}
     prefixes = {}
     values = np.empty((len(names) - 1, len(rows)))
     used: list[Column] = []
@@ -82,9 +99,8 @@ def assemble(
         reason = LEFT_OUT.get(role, "")
         if role == "target":
             continue
-        if role in ("group", "time", "coords"):
-            as_read = Request("categorical") if role == "group" else request
-            variable = declared[position] = source.read(position, rows, as_read, own)
+        if position in declared:
+            variable = declared[position].variable
         elif role == "adjust":
             variable = adjusters[position].take(is_complete)
         elif reason or (position == source.row_names and request.kind == "auto"):
@@ -105,16 +121,13 @@ def assemble(
         reasons = "".join(f" {c.name!r}: {c.left_out or 'Adjusted for.'}" for c in columns[:5])
         raise InputError(f"No column is left to predict {target_name!r} from.{reasons}")
 
-    def given_as(role: str) -> dict[str, Variable]:
-        return {names[p]: declared[p] for p in roles if roles[p] == role}
+    def given_as(role: str) -> list[Declared]:
+        return [declared[position] for position in roles if roles[position] == role]
 
-    def locate(row: int) -> str:
-        return source.locate(rows[row])
-
-    groups, group_facts = group_codes(given_as("group"), locate) if "group" in at else (None, [])
+    groups, group_facts = group_codes(given_as("group")) if "group" in at else (None, [])
     time = np.arange(len(rows), dtype=np.float64) if options.time else None
     if "time" in at:
-        time = places_in_time(names[at["time"]], declared[at["time"]], locate)
+        time = places_in_time(declared[at["time"]])
     dataset = Dataset(
         tuple(column.name for column in used),
         tuple(column.kind for column in used),
@@ -125,14 +138,20 @@ def assemble(
         options.independent,
         adjusted=tuple(sorted(column.name for column in used if column.name in adjusted)),
         dates=tuple(column.name for column in used if column.is_date),
-        places=places_in_space(given_as("coords"), locate) if "coords" in at else None,
+        places=places_in_space(given_as("coords")) if "coords" in at else None,
         prefixes={name: codes for name, codes in prefixes.items() if codes is not None},
     )
-    named = {f"{role}_name": names[at[role]] if role in at else None for role in ("time", "event")}
+    named = {
+        f"{role}_name": names[at[role]] if role in at else None
+        for role in ("time", "event", *DESIGN_ROLES)
+    }
     table = Table(
         dataset, tuple(columns), target_name, outcome.labels, **named,
-        group_names=tuple(given_as("group")), coords_names=tuple(given_as("coords")),
-        event_labels=() if events is None else events.labels, rows=rows,
+        group_names=tuple(each.name for each in given_as("group")),
+        coords_names=tuple(each.name for each in given_as("coords")),
+        event_labels=() if events is None else events.labels,
+        censored_labels=() if events is None else events.others,
+        rows=rows, rows_without_weight=without_weight,
         rows_without_target=without_target, rows_without_adjusters=without_adjusters, facts=(),
     )  # fmt: skip
     return replace(table, facts=(*source.facts, *_facts(table, outcome.note), *group_facts))
@@ -202,12 +221,14 @@ def _facts(table: Table, target_note: str) -> list[str]:
     target = table.dataset.target
     task = f"classification with {target.classes} classes" if target.has_classes else "regression"
     task += " in order, and a trend across them" * (target.kind == "grades")
-    task = "time to an event" if target.kind == "times" else task
+    task = {"times": "time to an event", "counts": "a rate of counts"}.get(target.kind, task)
     facts = [f"The target is {table.target_name!r} (--target), and the task is {task} (--task)."]
     if target_note:
         facts.append(f"In the target: {target_note}")
     if table.rows_without_target:
         facts.append(f"Left out {counted(table.rows_without_target, 'row')} without a target.")
+    if table.rows_without_weight:
+        facts.append(f"Left out {counted(table.rows_without_weight, 'row')} with a weight of 0.")
     if incomplete := sum(column.missing > 0 for column in table.columns if not column.left_out):
         facts.append(
             f"Values are missing in {counted(incomplete, 'column')}; those rows are kept and "

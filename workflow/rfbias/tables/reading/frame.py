@@ -63,6 +63,7 @@ def _refuse_positions(labels: pd.Index, options: ReadingOptions) -> None:
     scoped = [entry.partition("=") for entry in (*options.missing, *options.not_missing)]
     for wanted in (
         *(options.event, options.time, *options.group, *options.coords, *options.adjust),
+        *(options.weights, options.exposure, options.entry),
         *(*options.drop, *options.categorical, *options.numeric, *options.ordered),
         *(column for column, sign, _ in scoped if sign),
     ):

@@ -12,6 +12,7 @@ from rfbias.tables.frames import Variable, encode_target
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.missing_codes import without_codes
 from rfbias.tables.reading.source import Request, Source
+from rfbias.tables.study_design import Declared, counted_target
 from rfbias.tables.target import Target
 
 MOST_GRADES, ROWS_PER_GRADE = 10, 4
@@ -35,9 +36,16 @@ def read_outcome(
 
 
 def as_target(
-    outcome: Variable, name: str, task: str, events: np.ndarray | None, rows_without: int
+    outcome: Variable,
+    name: str,
+    task: str,
+    events: np.ndarray | None,
+    rows_without: int,
+    design: dict[str, Declared],
 ) -> tuple[Variable, Target]:
     """`outcome` has the rows that are used. It comes back with the classes' labels, if any."""
+    if "exposure" in design:
+        return outcome, counted_target(outcome, name, design["exposure"])
     rows, has_classes = len(outcome.values), outcome.kind != "numeric" or task == "classification"
     if has_classes and outcome.levels > rows / 2:
         raise InputError(
@@ -46,7 +54,7 @@ def as_target(
             "Check --target; if these are numbers, use --numeric and --task regression."
         )
     if events is not None:
-        return outcome, censored_target(outcome, events, name)
+        return outcome, censored_target(outcome, events, name, design.get("entry"))
     if_constant = (
         f" It is empty in {counted(rows_without, 'row')}, and those were left out. If empty means "
         f"absent, keep them as a class with --not-missing {in_quotes(f'{name}=')}."

@@ -3,12 +3,16 @@
 from rfbias.errors import InputError
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading.names import find_column
+from rfbias.tables.study_design import DESIGN_ROLES, check_combination
 
 LEFT_OUT = {
     "group": "It defines the groups (--group).",
     "coords": "It places the rows (--coords).",
     "time": "It orders the rows (--time).",
     "event": "It says whether the event was seen (--event).",
+    "weights": "It weights the rows (--weights).",
+    "exposure": "The counts are divided by it (--exposure).",
+    "entry": "A row is at risk only from this time (--entry).",
     "drop": "Dropped on request (--drop).",
 }
 """Why a column with this role is no predictor."""
@@ -19,12 +23,15 @@ def roles_of(names: list[str], target_at: int, options: ReadingOptions) -> dict[
     for name in ("time", "coords"):
         if options.independent and getattr(options, name):
             raise InputError(f"--independent contradicts --{name}; give one or the other.")
+    design = {role: [name] for role in DESIGN_ROLES if (name := getattr(options, role))}
+    check_combination(bool(options.event), set(design), options.task)
     by_rows = options.time == "rows" and "rows" not in names
     wanted = {
         "group": options.group,
         "coords": options.coords,
         "event": [event_parts(options.event, names)[0]] if options.event else [],
         "time": [options.time] if options.time and not by_rows else [],
+        **design,
         "adjust": options.adjust,
         "drop": options.drop,
     }
