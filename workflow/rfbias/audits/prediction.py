@@ -53,8 +53,9 @@ class _Predictor:
             folds = self.halves = 2 * Series.of(time).blocks(1) // rows
             self.dataset = replace(self.dataset, groups=folds)
         # Outputs are centred, so the other folds' total is minus a fold's own.
-        own = np.array([np.bincount(folds, output) for output in self.truth])
-        self.mean_of_others = (-own / (rows - np.bincount(folds)))[:, folds]
+        weights = self.dataset.target.case_weights
+        own = np.array([np.bincount(folds, weights * output) for output in self.truth])
+        self.mean_of_others = (-own / (rows - np.bincount(folds, weights)))[:, folds]
 
     def predict(self, variables: np.ndarray, trees: int) -> np.ndarray:
         inquiry, leaf = self.inquiry, math.ceil(self.dataset.rows**0.5 / 4)

@@ -60,6 +60,8 @@ def rows_by_content(dataset: Dataset) -> np.ndarray:
     columns.append((dense(target.values), target.kind != "classes"))
     for extra, is_ordered in ((dataset.groups, False), (dataset.time, True)):
         columns += [] if extra is None else [(dense(extra), is_ordered)]
+    design = (target.weights if target.is_weighted_by_design else None, target.entry)
+    columns += [(dense(each), True) for each in design if each is not None]
     keys = np.ones(dataset.rows, np.uint64)
     for _ in range(_REFINEMENTS):
         # Small enough for their sums to be exact.

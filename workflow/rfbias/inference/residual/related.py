@@ -65,7 +65,7 @@ def _given_the_model_without(search: Search, variables: frozenset[int]) -> Resid
     problem, controls = search.problem, search.best_without(variables).controls
     # The variances are the empty model's, so the controls leave less than those.
     residuals, rows = replace(search.empty.residuals(controls), least_dispersion=0), problem.rows
-    if problem.given or rows.series is not None:
+    if problem.given or rows.series is not None or not problem.family.variances_hold:
         return replace(residuals, trusts_variances=False)
     values = controls.residuals(problem.family.scores(residuals.values))
     return replace(residuals, values=values, trusts_variances=rows.clusters is None)

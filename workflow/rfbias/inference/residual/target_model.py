@@ -133,7 +133,8 @@ class Search:
 
     def _grown(self, model: TargetModel, barred: Collection[int]) -> TargetModel:
         rows, effects = self.problem.rows, list(model.effects)
-        residuals = replace(model.residuals(), trusts_variances=rows.clusters is None)
+        is_trusted = rows.clusters is None and self.problem.family.variances_hold
+        residuals = replace(model.residuals(), trusts_variances=is_trusted)
         for evidence, effect in self._nominees(model, residuals, barred):
             block, controls = self._block(effect), residuals.controls
             if isinstance(block, np.ndarray):
