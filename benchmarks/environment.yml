@@ -8,3 +8,4 @@ dependencies:
   - r-boruta
   - r-randomforest
   - r-ranger
+  - r-survey
