@@ -24,7 +24,7 @@ def periods(times, events):
     has_met = times[:, None] >= times[events > 0]
     hazard = (has_met / has_met.sum(axis=0)).sum(axis=1)
     sets, risk = RiskSets.of(times, events), np.ones(len(times))
-    return *by_period(sets, Hazard(hazard, 0 * hazard, 0), risk), hazard
+    return *by_period(sets, Hazard(np.sort(hazard), hazard, 0 * hazard, 0), risk), hazard
 
 
 def test_the_periods_share_out_each_rows_events():

@@ -11,8 +11,10 @@ Floats = NDArray[np.float64]
 
 
 class Hazard(NamedTuple):
+    by_moment: Floats
+    """The cumulative baseline hazard from time 0."""
     at_exit: Floats
-    """For each row, the cumulative baseline hazard from time 0."""
+    """The same for each row. A tied event is spared a part of its own moment's."""
     at_entry: Floats
     log_at_risk: float
     """The events' weighted sum of log(risk still there)."""
@@ -60,4 +62,4 @@ class RiskSets(NamedTuple):
         total = steps.cumsum()
         at_entry = np.zeros(len(moments)) if entered is None else np.append(0, total)[entered]
         at_exit = total[moments] - events * spared[moments]
-        return Hazard(at_exit, at_entry, float(weight @ np.log(still_there)))
+        return Hazard(total, at_exit, at_entry, float(weight @ np.log(still_there)))

@@ -19,9 +19,8 @@ def by_period(sets: RiskSets, hazard: Hazard, risk: np.ndarray) -> tuple[np.ndar
     count = min(round(events.sum() ** (1 / 3)), MOST_PERIODS)
     cuts = np.unique(np.quantile(moments[events > 0], np.arange(1, count) / count, method="lower"))
     period = cuts.searchsorted(moments)
-    ends = np.zeros(len(cuts) + 1)
-    np.maximum.at(ends, period, hazard.at_exit)
-    by_end = np.minimum(hazard.at_exit[:, None], np.maximum.accumulate(ends))
+    ends = hazard.by_moment[[*cuts, -1]]
+    by_end = np.minimum(hazard.at_exit[:, None], ends)
     met = np.diff(np.maximum(by_end - hazard.at_entry[:, None], 0), prepend=0)
     return events[:, None] * (period[:, None] == np.arange(len(ends))), risk[:, None] * met
 
