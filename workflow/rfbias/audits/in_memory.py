@@ -45,6 +45,7 @@ def examine(
     raw = {key: value for key, value in (arguments | {"event": event}).items() if value is not None}
     per_row = {key: raw.pop(key) for key in _PER_ROW if not _is_by_name(key, raw.get(key, ""))}
     given = parse_arguments(raw)
+    given.check_test(per_row)
     table = table_from_frame(X, y, given.reading, groups, fewest_rows, **per_row)
     refuse_unsettled_follow_up(table, given.task)
     table = _respelt(with_structure(table))

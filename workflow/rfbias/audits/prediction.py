@@ -60,24 +60,22 @@ class _Predictor:
         self.units = np.arange(rows) if groups is None else groups
         self.truth = np.array(list(self.dataset.target.outputs()))
         # Outputs are centred, so the other units' total is minus a unit's own.
-        own = np.array([np.bincount(self.units, output) for output in self.truth])
-        self.mean_of_others = (-own / (rows - np.bincount(self.units)))[:, self.units]
+        weights = self.dataset.target.case_weights
+        own = np.array([np.bincount(self.units, weights * output) for output in self.truth])
+        self.mean_of_others = (-own / (rows - np.bincount(self.units, weights)))[:, self.units]
 
     def skills(self, trees: int) -> tuple[Estimate, Estimate]:
         """The skill, and the area under the curve."""
-        target, predicted = (
-            self.dataset.target,
-            self.predict(np.arange(self.inquiry.variables), trees),
-        )
+        target = self.dataset.target
+        predicted = self.predict(np.arange(self.inquiry.variables), trees)
         # Rows that are new one by one still depend on each other, which widens an interval.
         units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
         if target.times is not None:
             return concordance(target, predicted[0], units), Estimate()
         fold = stream(0, "calibration").permutation(self.units.max() + 1)[self.units]
         fold %= CALIBRATION_FOLDS
-        better = np.array(
-            [calibrated(*each, fold) for each in zip(predicted, self.truth, strict=True)]
-        )
+        pairs = zip(predicted, self.truth, strict=True)
+        better = np.array([calibrated(*each, target.case_weights, fold) for each in pairs])
         skill = error_removed(target, better, self.mean_of_others, units)
         return skill, area_under_curve(target, predicted, units)
 
@@ -93,15 +91,19 @@ class _Predictor:
         return error_removed(self.dataset.target, predicted, self.mean_of_others, self.units)
 
 
-def calibrated(guess: np.ndarray, truth: np.ndarray, fold: np.ndarray) -> np.ndarray:
-    """A forest's averages are too timid. Of the guess as it is, rescaled, and by isotonic
-    regression (Zadrozny and Elkan 2002), the one with the least error on the folds held out."""
+def calibrated(
+    guess: np.ndarray, truth: np.ndarray, weights: np.ndarray, fold: np.ndarray
+) -> np.ndarray:
+    """The best, on the folds held out, of the guess as it is, rescaled, and made isotonic.
+
+    A forest's averages are too timid. Isotonic regression is Zadrozny and Elkan's (2002) remedy.
+    """
     ways = np.array([guess] * 3)
     for held in (fold == each for each in np.unique(fold)):
-        x, y = guess[~held], truth[~held]
-        slope = max(np.cov(x, y)[0, 1] / x.var(ddof=1), 0) if np.ptp(x) else 0
-        ways[1, held] = y.mean() + slope * (guess[held] - x.mean())
-        sizes = np.bincount(codes := dense(x))
-        steps = isotonic_regression(np.bincount(codes, y) / sizes, weights=sizes).x
+        x, y, w = guess[~held], truth[~held], weights[~held] / weights[~held].sum()
+        slope = max((w * (x - w @ x)) @ y / (w @ (x - w @ x) ** 2), 0) if np.ptp(x) else 0
+        ways[1, held] = w @ y + slope * (guess[held] - w @ x)
+        sizes = np.bincount(codes := dense(x), w)
+        steps = isotonic_regression(np.bincount(codes, w * y) / sizes, weights=sizes).x
         ways[2, held] = np.interp(guess[held], np.unique(x), steps)
-    return ways[((ways - truth) ** 2).sum(axis=1).argmin()]
+    return ways[((ways - truth) ** 2 @ weights).argmin()]

@@ -16,6 +16,7 @@ from rfbias.forest.columns import make_columns
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import MOST_STAND_INS
 from rfbias.inference.residual.answers import Answer, Team, ask
+from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.inference.trial import Trial
 from rfbias.storage.keys import load
@@ -28,7 +29,7 @@ NOBODY = -1
 _P_VALUES = {"related_p", "adds_p", "joint_p", "p_of_leader"}
 FEWEST_EFFECTIVE_ROWS = 10
 """With fewer, a column's lack of evidence says nothing."""
-MOST_DEFLATED = 4
+MOST_DEFLATED = 2
 """Bartlett's formula is trusted up to this factor. Past it, memory is long and it errs low."""
 
 
@@ -104,7 +105,7 @@ def _with_file_order(dataset: Dataset, test: Callable[[Dataset], Found]) -> Foun
     """
     found = plain = test(dataset.without_file_order)
     if dataset.without_file_order is not dataset:
-        factor, in_series = inflation(dataset, ranks_of(dataset)), test(dataset)
+        factor, in_series = inflation(dataset, ranks_of(dataset), LEVEL), test(dataset)
         found = {name: np.where(factor > 1, in_series[name], plain[name]) for name in plain}
         for name in plain.keys() & _P_VALUES:
             deflated = chdtrc(1, chdtri(1, plain[name]) / factor)

@@ -59,6 +59,8 @@ def rows_by_content(dataset: Dataset) -> np.ndarray:
     places = [] if dataset.places is None else [(axis, True) for axis in dataset.places]
     for extra, is_ordered in ((dataset.groups, False), (dataset.time, True), *places):
         columns += [] if extra is None else [(dense(extra), is_ordered)]
+    design = (target.weights if target.is_weighted_by_design else None, target.entry)
+    columns += [(dense(each), True) for each in design if each is not None]
     keys = np.ones(dataset.rows, np.uint64)
     for _ in range(_REFINEMENTS):
         # Small enough for their sums to be exact.

@@ -62,6 +62,10 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         "predictor once shuffled." * audit.has_model,
         "Forests regressed on the times' log-rank scores. Tied times were handled by Efron's "
         "method (Efron 1977)." * (data.target.kind == "times"),
+        "Each tree's sample was shared out among its rows in proportion to their weight, or "
+        "exposure, and errors out of bag were weighted likewise."
+        if data.target.is_weighted_by_design
+        else "",
         *(_tests(audit) if options.refits != 0 else []),
         "Dependence among rows was modelled by random effects (Henderson 1975), whose variances "
         "were estimated from the residuals by restricted maximum likelihood. Tests were by "

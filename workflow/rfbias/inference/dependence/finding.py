@@ -12,7 +12,7 @@ from rfbias.errors import InputError
 from rfbias.inference.dependence.copies import made_from_others
 from rfbias.inference.dependence.linkage import SAME_THING, near_copies
 from rfbias.inference.dependence.order import MATERIAL, inflation, rough_keys, sort_keys
-from rfbias.inference.dependence.subjects import candidates
+from rfbias.inference.dependence.subjects import COLUMN_LEVEL, candidates
 from rfbias.inference.residual.matrices import of_length_one
 from rfbias.inference.residual.mixed_model import mixed_model
 from rfbias.inference.residual.problem import Problem
@@ -120,7 +120,8 @@ def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
 
 def _with_order(dataset: Dataset) -> Dataset:
     ordered = canonical(dataset)
-    if inflation(ordered, ranks := ranks_of(ordered)).max() < MATERIAL:
+    ranks = ranks_of(ordered)
+    if inflation(ordered, ranks, COLUMN_LEVEL / len(ordered.names)).max() < MATERIAL:
         return dataset
     in_file = np.arange(dataset.rows, dtype=float)
     keys = [ordered.names[key] for key in (*sort_keys(ordered), *rough_keys(ranks))]

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
+from scipy.special import ndtri
 
 from rfbias.inference.residual.matrices import TINY, of_length_one, squares_by_column
 from rfbias.inference.residual.projection import Projection
@@ -16,11 +17,12 @@ MATERIAL = 1.15
 _FEW_VALUES, _MOST_KEYS, _MOST_STRETCHES, _COURSE_DEGREE = 10, 5, 20, 5
 
 
-def inflation(dataset: Dataset, ranks: np.ndarray) -> np.ndarray:
+def inflation(dataset: Dataset, ranks: np.ndarray, level: float) -> np.ndarray:
     """For each column, the variance of its covariance with the target, over that in shuffled rows.
 
     This is Bartlett's (1935) formula. It takes the column given the target and the keys that the
     file is sorted by, since those make any column that follows them resemble its neighbours.
+    It is 1 unless the rise is significant at the `level`.
     """
     target, rows = dataset.target, dataset.rows
     outcome = target.values if target.times is None else target.times[0]
@@ -37,7 +39,7 @@ def inflation(dataset: Dataset, ranks: np.ndarray) -> np.ndarray:
         for x in (columns, outputs)
     )
     rise, error = own.T @ theirs, np.sqrt(squares_by_column(theirs) / rows + TINY)
-    is_sure = rise > error * np.sqrt(2 * np.log(rise.size) + 4)
+    is_sure = rise > -ndtri(level / rise.shape[1]) * error
     return 1 + 2 * np.where(is_sure, rise, 0).max(axis=1)
 
 

@@ -87,7 +87,7 @@ def _given(empty: TargetModel, controls: Projection) -> Residuals:
     problem, rows = empty.problem, empty.problem.rows
     # The variances are the empty model's, so the controls leave less than those.
     residuals = replace(empty.residuals(controls), least_dispersion=0)
-    if problem.given or rows.covariance is not None:
+    if problem.given or rows.covariance is not None or not problem.family.variances_hold:
         return replace(residuals, trusts_variances=False)
     values = controls.residuals(problem.family.scores(residuals.values))
     return replace(residuals, values=values, trusts_variances=rows.clusters is None)
