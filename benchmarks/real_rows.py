@@ -79,7 +79,7 @@ def audit(X: pd.DataFrame, y: pd.Series, **options: Any) -> Audit:
 
 
 def signs(found: Audit) -> str:
-    each = [" ".join([s.kind, *s.columns, str(s.count or "")]) for s in found.table.dataset.signs]
+    each = [" ".join([s.kind, *s.columns, str(s.number or "")]) for s in found.table.dataset.signs]
     return ", ".join(map(str.strip, each)) or "quiet"
 
 

@@ -24,7 +24,7 @@ def blocks(dataset: Dataset, fewest: int) -> np.ndarray | None:
         return groups
     positions = np.vstack([x / (np.ptp(x, axis=-1).max() or 1) for x in axes])
     codes, count = np.zeros(dataset.rows, np.int64) if groups is None else groups, 0
-    while count < (count := codes.max() + 1) < fewest:
+    while count < (count := int(codes.max()) + 1) < fewest:
         means = np.array([np.bincount(codes, x) for x in positions]) / np.bincount(codes)
         offsets = (positions - means[:, codes]).round(12)
         widest = np.argmax([np.bincount(codes, x**2) for x in offsets], axis=0)

@@ -32,7 +32,7 @@ class Sign(NamedTuple):
 
     kind: Literal["copies", "subjects", "near copies", "places", "dates", "order"]
     columns: tuple[str, ...] = ()
-    count: int = 0
+    number: int = 0
     """Of the copies that were left out, or of the groups."""
 
 

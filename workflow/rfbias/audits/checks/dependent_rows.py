@@ -29,11 +29,11 @@ def doubt(dataset: Dataset, check: Check | None) -> str:
 
 def _described(sign: Sign, dataset: Dataset) -> tuple[str, str]:
     """A sentence, and the option that declares the same."""
-    columns, count = listed(sign.columns), f"{sign.count:,}"
+    columns, count = listed(sign.columns), f"{sign.number:,}"
     match sign.kind:
         case "copies":
             return (
-                f"{count} of the {dataset.rows + sign.count:,} rows are copies of others, or lie "
+                f"{count} of the {dataset.rows + sign.number:,} rows are copies of others, or lie "
                 "on a line between two, as after oversampling or SMOTE. They were left out; if "
                 "you can, audit the table as it was before.",
                 "",

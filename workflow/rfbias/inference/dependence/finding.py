@@ -14,9 +14,9 @@ from rfbias.inference.dependence.linkage import SAME_THING, near_copies
 from rfbias.inference.dependence.order import MATERIAL, inflation, rough_keys, sort_keys
 from rfbias.inference.dependence.subjects import COLUMN_LEVEL, candidates
 from rfbias.inference.residual.matrices import of_length_one
-from rfbias.inference.residual.mixed_model import mixed_model
+from rfbias.inference.residual.mixed_model import evidence, mixed_model
 from rfbias.inference.residual.problem import Problem
-from rfbias.inference.residual.random_effects import Source
+from rfbias.inference.residual.random_effects import RandomEffect, Source
 from rfbias.tables.blocks import are_few
 from rfbias.tables.canonical import canonical, in_order_of_content, rows_by_content
 from rfbias.tables.dataset import Dataset, Sign
@@ -41,7 +41,7 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
         if dataset.groups is None and dataset.time is None and dataset.places is None:
             kept = np.flatnonzero(~made_from_others(dataset))
             if _FEWEST_ROWS <= len(kept) < dataset.rows:
-                sign = Sign("copies", count=dataset.rows - len(kept))
+                sign = Sign("copies", number=dataset.rows - len(kept))
                 dataset = _declared(dataset.take(kept), sign)
             else:
                 kept = np.arange(dataset.rows)
@@ -76,7 +76,7 @@ def _with_near_copies(dataset: Dataset) -> Dataset:
     codes = near_copies(ordered, ranks_of(ordered))
     if codes is None or not _is_shown(replace(dataset, groups=codes), "groups"):
         return dataset
-    return _declared(dataset, Sign("near copies", count=int(codes.max()) + 1), groups=codes)
+    return _declared(dataset, Sign("near copies", number=int(codes.max()) + 1), groups=codes)
 
 
 def _with_places(dataset: Dataset) -> Iterator[Dataset]:
@@ -143,20 +143,19 @@ def _is_shown(dataset: Dataset, source: Source, is_named: bool = False) -> bool:
     """In the residuals. Where a name leaves little doubt, the target's own covariance will do."""
     most = int(np.clip(MOST_CELLS // len(dataset.names), 2000, MOST_ROWS))
     sample = in_order_of_content(stratified_sample(dataset, most))
-    model = mixed_model(Problem.of(sample), 1)
-    rows = [model.search.problem.rows, *([model.marginal.problem.rows] if is_named else [])]
-    if source == "groups" and rows[0].are_known_by_design:
+    problem = Problem.of(sample)
+    if source == "groups" and problem.rows.are_known_by_design:
         return True
     # Many groups are the sandwich's units, which allows for any course within them.
     is_covered = dataset.groups is not None and not are_few(dataset.groups)
-    evidence = (
-        sum(
-            part.evidence for part in each.parts
-            if part.effect.source == source and not (part.effect.is_nested and is_covered)
-        )
-        for each in rows
-    )  # fmt: skip
-    return max(evidence) >= (IF_NAMED if is_named else IF_GUESSED)
+
+    def is_asked(effect: RandomEffect) -> bool:
+        return effect.source == source and not (effect.is_nested and is_covered)
+
+    search, marginal = mixed_model(problem, 1)
+    if is_named:
+        return any(evidence(each, is_asked) >= IF_NAMED for each in (marginal, search.best))
+    return evidence(search.best, is_asked) >= IF_GUESSED
 
 
 def ranks_of(dataset: Dataset) -> np.ndarray:

@@ -65,7 +65,8 @@ def _are_labels(values: np.ndarray, codes: np.ndarray, is_named: bool) -> bool:
     """Numbers that were handed out: each to about one run of rows, or to equally many."""
     if is_named or (sizes := np.bincount(codes)).size < FEW_GROUPS or (values % 1 > 0).any():
         return is_named
-    return np.count_nonzero(np.diff(codes)) < 1.5 * len(sizes) or sizes.var() < sizes.mean() / 3
+    is_in_runs = np.count_nonzero(np.diff(codes)) < 1.5 * len(sizes)
+    return bool(is_in_runs or sizes.var() < sizes.mean() / 3)
 
 
 def _apart_if_missing(codes: np.ndarray, values: np.ndarray) -> np.ndarray:

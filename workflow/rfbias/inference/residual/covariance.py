@@ -32,8 +32,6 @@ class Part(NamedTuple):
     effect: RandomEffect
     variance: float
     shape: tuple[float, ...] = ()
-    evidence: float = np.inf
-    """The likelihood-ratio statistic against the other parts alone."""
 
     def whitening(self) -> sparse.csr_array:
         return _whitening(self.effect, *self.shape) / np.sqrt(self.variance)
@@ -72,12 +70,9 @@ class Covariance:
         """Of the noise."""
         return 1 + sum(part.variance for part in self.parts)
 
-    def shared(self, columns: np.ndarray) -> np.ndarray:
-        """The part of each that the random effects predict."""
-        return self.loadings @ self._equations.solve(self._summing @ columns)
-
     def inverse(self, columns: np.ndarray) -> np.ndarray:
-        return self.precision * (columns - self.shared(columns))
+        values = self._equations.solve(self._summing @ columns)
+        return self.precision * (columns - self.loadings @ values)
 
     def whitened(self, columns: np.ndarray) -> np.ndarray:
         """The rows, and then the nodes."""
@@ -87,12 +82,14 @@ class Covariance:
 
     @cached_property
     def null_draws(self) -> np.ndarray:
-        """Rows by draws, whose covariance is the inverse over the number of draws."""
+        """Columns with this covariance, once whitened. Their squares sum to the variances."""
         rows, nodes = self.loadings.shape
         signs = stream(0, "null draws").choice([-1.0, 1.0], (rows + nodes, NULL_DRAWS))
-        pull = self._whitening.T @ signs[rows:] - self._summing @ signs[:rows]
-        draws = signs[:rows] + self.loadings @ self._equations.solve(pull)
-        return draws * np.sqrt(self.precision / NULL_DRAWS)
+        roots = np.ones((rows, 1)) if self.weights is None else np.sqrt(self.weights)[:, None]
+        of_rows, of_nodes = signs[:rows] / roots, signs[rows:]
+        values = self._equations.solve(self._summing @ of_rows - self._whitening.T @ of_nodes)
+        draws = [roots * (of_rows - self.loadings @ values), of_nodes + self._whitening @ values]
+        return np.vstack(draws) / np.sqrt(NULL_DRAWS)
 
 
 def _factorised(gram: sparse.sparray, whitening: sparse.csr_array) -> SuperLU:
@@ -102,8 +99,9 @@ def _factorised(gram: sparse.sparray, whitening: sparse.csr_array) -> SuperLU:
 
 
 def first_guess(effect: RandomEffect) -> Part:
-    is_field = effect.distances is not None
-    return Part(effect, 1, (np.sqrt(effect.shortest_range / 4), 0.3) if is_field else ())
+    if effect.distances is None or effect.is_broad:
+        return Part(effect, 1)
+    return Part(effect, 1, (np.sqrt(effect.shortest_range / 4), 0.3))
 
 
 def estimated(start: list[Part], residuals: np.ndarray, controls: np.ndarray) -> list[Part]:
@@ -117,11 +115,18 @@ def estimated(start: list[Part], residuals: np.ndarray, controls: np.ndarray) ->
             _best(parts[:at] + parts[at + 1 :], residuals, controls, holds_shapes=True)
             for at in range(len(parts))
         ]
-        evidence = [without - deviance for _, without in rest]
-        if min(evidence) >= NIL:
-            return [part._replace(evidence=e) for part, e in zip(parts, evidence, strict=True)]
-        parts, deviance = rest[np.argmin(evidence)]
-    return []
+        fewer, without = min(rest, key=lambda each: each[1])
+        if without - deviance >= NIL:
+            break
+        parts, deviance = fewer, without
+    return parts
+
+
+def likelihood_ratio(
+    parts: list[Part], fewer: list[Part], residuals: np.ndarray, controls: np.ndarray
+) -> float:
+    whole = restricted_deviance([part.effect for part in parts], residuals, controls)(parts)
+    return _best(fewer, residuals, controls)[1] - whole
 
 
 def _best(

@@ -21,7 +21,7 @@ from rfbias.inference.residual.ways import (
     Tried,
     Way,
     any_way,
-    by_shared_part,
+    by_group_means,
     by_trees,
     on_its_own,
     tried,
@@ -81,7 +81,7 @@ class Question:
     def found(self) -> list[Tried]:
         """Its own ways come first."""
         ways = [*self.own_ways, *by_trees(self.proposals, self.members)]
-        ways += by_shared_part(self.own_ways, self.residuals)
+        ways += by_group_means(self.own_ways, self.residuals)
         paired = with_partners(self.search, self.model, self.members, self.residuals)
         return [*(tried(way, self.residuals) for way in ways), *paired]
 

@@ -1,6 +1,6 @@
-"""What rows share: a group's effect, or a field in time or space. Each has a value at some nodes."""
+"""What rows share: a group's effect, or a field in time or space, with a value at each node."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,11 @@ from rfbias.tables.dataset import Dataset
 
 type Source = Literal["groups", "time", "places"]
 
-MOST_KNOTS, NEIGHBOURS, INTERPOLATING_KNOTS = 1000, 8, 6
+MOST_KNOTS = {"time": 5000, "places": 1000}
+NEIGHBOURS = {"time": 3, "places": 8}
+INTERPOLATING_KNOTS = {"time": 2, "places": 6}
+BROAD_KNOTS, FEWEST_FOR_BROAD = 60, 400
+"""Many rows would set a field's range by their fine detail, so a broad field stands beside it."""
 LONGEST_RANGE = 10
 """In widths of the data. Over that width, such a field is as good as a random walk."""
 _APART = 1e4
@@ -31,6 +35,7 @@ class RandomEffect:
     """For a field: each node, then its nearest earlier ones."""
     distances: np.ndarray | None = None
     """Among those."""
+    is_broad: bool = False
 
     @property
     def shortest_range(self) -> float:
@@ -41,12 +46,12 @@ class RandomEffect:
     def whitening(self, *shape: float) -> sparse.csr_array:
         """From its nodes' values, at variance 1, to independent ones (Vecchia 1988).
 
-        A field's `shape` is its range and smoothness.
+        A field's `shape` is its range and smoothness. A broad one's range is the data's width.
         """
         nodes = self.loadings.shape[1]
         if self.neighbours is None or self.distances is None:
             return sparse.eye_array(nodes, format="csr")
-        slopes, variances = _kriging(self.distances, *shape)
+        slopes, variances = _kriging(self.distances, *(shape or (1, 0)))
         values = np.column_stack([np.ones(nodes), -slopes]) / np.sqrt(variances)[:, None]
         return _by_rows(values, self.neighbours, nodes)
 
@@ -61,35 +66,49 @@ def random_effects(dataset: Dataset) -> list[RandomEffect]:
         if axes is None or not (width := np.ptp(axes, axis=-1).max()):
             continue
         positions = ((axes - axes.min(axis=-1, keepdims=True)) / width).T.reshape(dataset.rows, -1)
-        found.append(_field(source, positions))
+        found.append(shared := _field(source, positions, MOST_KNOTS[source]))
+        if shared.loadings.shape[1] >= FEWEST_FOR_BROAD:
+            found.append(replace(_field(source, positions, BROAD_KNOTS), is_broad=True))
         if groups is None:
             continue
-        apart = np.column_stack([_APART * groups, positions])
+        apart, count, most = (
+            np.column_stack([_APART * groups, positions]),
+            groups.max() + 1,
+            MOST_KNOTS[source],
+        )
         nodes = len(np.unique(apart, axis=0))
         # Knots must be many to a group. Groups so numerous are the sandwich's units in any case.
-        if 2 * (groups.max() + 1) <= nodes <= MOST_KNOTS or groups.max() * 50 < MOST_KNOTS < nodes:
-            found.append(_field(source, apart, is_nested=True))
+        if 2 * count <= nodes <= most or BROAD_KNOTS * count <= most < nodes:
+            found.append(replace(_field(source, apart, most), is_nested=True))
     return found
 
 
-def _field(source: Source, positions: np.ndarray, is_nested: bool = False) -> RandomEffect:
+def _field(source: Source, positions: np.ndarray, most: int) -> RandomEffect:
     """Its nodes are the positions. Of very many, some are knots from which the rest are kriged."""
     distinct, of_row = np.unique(positions, axis=0, return_inverse=True)
-    order = stream(0, "knots").permutation(len(distinct))
-    knots, loadings = distinct[order[:MOST_KNOTS]], _indicators(np.argsort(order)[of_row])
+    own, count = np.arange(min(most, len(distinct))), NEIGHBOURS[source]
+    if source == "time":
+        order = np.linspace(0, len(distinct) - 1, len(own)).round().astype(np.intp)
+        earlier = own[:, None] - np.arange(1, count + 1)
+    else:
+        order = stream(0, "knots").permutation(len(distinct))[:most]
+        # Rounding keeps ties on a grid from depending on the units.
+        distances = _among(distinct[None, order])[0].round(9)
+        earlier = np.where(own[:, None] > own, distances, np.inf).argsort(axis=1, kind="stable")
+    knots = distinct[order]
     if len(knots) < len(distinct):
-        nearest = KDTree(knots).query(positions, INTERPOLATING_KNOTS)[1]
+        nearest = KDTree(knots).query(positions, INTERPOLATING_KNOTS[source])[1]
         points = np.concatenate([positions[:, None], knots[nearest]], axis=1)
-        loadings = _by_rows(_kriging(_among(points), 1, 1)[0], nearest, len(knots))
-    own = np.arange(len(knots))
-    # Rounding keeps ties on a grid from depending on the units.
-    to_earlier = np.where(own[:, None] > own, _among(knots[None])[0].round(9), np.inf)
-    neighbours = np.column_stack([own, to_earlier.argsort(axis=1, kind="stable")[:, :NEIGHBOURS]])
-    places = np.arange(neighbours.shape[1])
-    is_lacking = places > own[:, None]
-    points = knots[neighbours] - (is_lacking * _APART * places)[:, :, None]
+        slopes = _kriging(_among(points), 1, source == "places")[0]
+        loadings = _by_rows(slopes, nearest, len(knots))
+    else:
+        loadings = _indicators(np.argsort(order)[of_row])
+    neighbours = np.column_stack([own, earlier[:, :count]])
+    # The first nodes lack neighbours, and get some that are too far away to count.
+    is_lacking = (place := np.arange(neighbours.shape[1])) > own[:, None]
     neighbours = np.where(is_lacking, own[:, None], neighbours)
-    return RandomEffect(source, loadings, is_nested, neighbours, _among(points))
+    points = knots[neighbours] - (is_lacking * _APART * place)[:, :, None]
+    return RandomEffect(source, loadings, False, neighbours, _among(points))
 
 
 def _kriging(distances: np.ndarray, range_: float, smoothness: float) -> tuple[np.ndarray, ...]:

@@ -13,7 +13,7 @@ from rfbias.inference.residual.mixed_model import MixedModel
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.score_test import Residuals
 from rfbias.inference.residual.target_model import TargetModel
-from rfbias.inference.residual.ways import Tried, any_way, by_shared_part, on_its_own, tried
+from rfbias.inference.residual.ways import Tried, any_way, by_group_means, on_its_own, tried
 
 WEIGHTS = 0.5, 0.35, 0.15
 """The shares of the error rate for being related alone, beside the others, and by adding."""
@@ -50,7 +50,7 @@ class Relations:
             beside = self._beside(left_out) if is_known else self._alone
         ways = on_its_own(self.problem, [variable])
         alone, beside_others = (
-            [tried(way, residuals) for way in (*ways, *by_shared_part(ways, residuals))]
+            [tried(way, residuals) for way in (*ways, *by_group_means(ways, residuals))]
             for residuals in (self._alone, beside)
         )
         simplest = alone[0].p_value if alone else 1.0

@@ -1,5 +1,6 @@
 """What the tests know of the rows: their weights, and how they depend on each other."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,10 +14,11 @@ from rfbias.inference.residual.covariance import (
     Part,
     estimated,
     first_guess,
+    likelihood_ratio,
 )
-from rfbias.inference.residual.matrices import Block, of_length_one, sum_of_squares, sums_by
+from rfbias.inference.residual.matrices import TINY, Block, of_length_one, sum_of_squares, sums_by
 from rfbias.inference.residual.projection import Projection
-from rfbias.inference.residual.random_effects import random_effects
+from rfbias.inference.residual.random_effects import RandomEffect, random_effects
 from rfbias.streams import stream
 from rfbias.tables.blocks import are_few, blocks
 from rfbias.tables.dataset import Dataset
@@ -25,8 +27,6 @@ FEWEST_CLUSTERS, FEWEST_DEALT = 100, 30
 """Blocks for the sandwich; and for folds, where they must be too large to be filled in."""
 MATCHED_RATIO, MATCHED_LEVEL = 0.5, 0.001
 """Sets are matched if their means vary under half as much as chance would have them, and surely."""
-WITHOUT_VARIATION = 0.02
-"""With a smaller share of its variance within groups, the target belongs to the group."""
 _MOST_RESTRICTED_CELLS = 30_000
 """Controls x nodes in the restricted likelihood."""
 
@@ -40,6 +40,7 @@ class Rows:
     clusters: np.ndarray | None = None
     """Codes of the rows that may depend on each other more than the covariance says."""
     dealt_together: np.ndarray | None = None
+    """Codes of the rows that share a fold."""
     covariance: Covariance | None = None
     are_matched: bool = False
     are_known_by_design: bool = False
@@ -49,43 +50,49 @@ class Rows:
     def of(cls, dataset: Dataset, observed: np.ndarray) -> Rows:
         """With a first guess at their covariance."""
         target, groups = dataset.target, dataset.groups
-        units = (blocks(dataset, fewest) for fewest in (FEWEST_CLUSTERS, FEWEST_DEALT))
-        rows = cls(dataset.rows, target.weights, target.is_certain, *units)
+        clusters, together = (blocks(dataset, count) for count in (FEWEST_CLUSTERS, FEWEST_DEALT))
+        rows = cls(dataset.rows, target.weights, target.is_certain, clusters, together)
         parts = list(map(first_guess, random_effects(dataset)))
-        if groups is None or groups.max() + 1 == dataset.rows:
-            return rows._with([p for p in parts if p.shape])
-        ratio, within = _variance_ratio(groups, observed)
-        freedom = groups.max(), dataset.rows - groups.max() - 1
-        if ratio < MATCHED_RATIO and fdtr(*freedom, ratio) < MATCHED_LEVEL:
+        if groups is None:
+            return rows._with(parts)
+        fields = [part for part in parts[1:] if not part.effect.is_nested]
+        if groups.max() + 1 == dataset.rows:
+            return replace(rows, clusters=clusters if fields else None)._with(fields)
+        if all(len(np.unique(groups + 1j * output)) == groups.max() + 1 for output in observed.T):
+            # Whitening would weigh contrasts within groups, where the target has none.
+            return replace(rows, clusters=groups, are_known_by_design=True)._with(fields)
+        if clusters is groups and are_few(groups):
+            rows = replace(rows, clusters=None)
+        if _are_matched(groups, observed):
             # Only contrasts within a set say anything, as if the sets differed without bound.
-            matched = replace(
-                rows,
-                clusters=None if are_few(groups) else groups,
-                are_matched=True,
-                are_known_by_design=True,
-            )
+            matched = replace(rows, are_matched=True, are_known_by_design=True)
             return matched._with([parts[0]._replace(variance=MOST_VARIANCE)])
-        if within < WITHOUT_VARIATION and len(np.unique(observed[:, 0])) <= groups.max() + 1:
-            # Whitening would weigh contrasts within groups, where there is nothing to see.
-            return replace(rows, clusters=groups, are_known_by_design=True)._with(
-                [p for p in parts[1:] if not p.effect.is_nested]
-            )
-        has_only_few = rows.clusters is groups and are_few(groups)
-        return replace(rows, clusters=None if has_only_few else rows.clusters)._with(parts)
+        return rows._with(parts)
 
     def _with(self, parts: list[Part]) -> Rows:
         return replace(self, covariance=Covariance(tuple(parts), self.weights) if parts else None)
 
     def fitted(self, residuals: np.ndarray, controls: Projection, last: Rows) -> Rows:
         """With the covariance that these residuals show. The search starts from the `last`."""
-        if self.covariance is None or self.are_matched:
-            return self
         known = {part.effect: part for part in last.parts}
         start = [known.get(part.effect, part) for part in self.parts]
-        most = max(_MOST_RESTRICTED_CELLS // self.covariance.loadings.shape[1], 1)
-        axes = np.linalg.qr(controls.joined().axes[0][:, :most])[0]
-        varying = residuals[:, residuals.any(axis=0)]
-        return self._with(estimated(start, of_length_one(varying), axes) if varying.size else [])
+        return self._with(
+            estimated(start, *self._fit(residuals, controls)) if residuals.any() else []
+        )
+
+    def evidence(
+        self, is_asked: Callable[[RandomEffect], bool], residuals: np.ndarray, controls: Projection
+    ) -> float:
+        """The likelihood-ratio statistic for some of the random effects."""
+        others = [part for part in self.parts if not is_asked(part.effect)]
+        if len(others) == len(self.parts) or not residuals.any():
+            return 0
+        return likelihood_ratio([*self.parts], others, *self._fit(residuals, controls))
+
+    def _fit(self, residuals: np.ndarray, controls: Projection) -> tuple[np.ndarray, np.ndarray]:
+        nodes = sum(part.effect.loadings.shape[1] for part in self.parts)
+        axes = controls.joined().axes[0][:, : max(_MOST_RESTRICTED_CELLS // nodes, 1)]
+        return of_length_one(residuals[:, residuals.any(axis=0)]), np.linalg.qr(axes)[0]
 
     @property
     def parts(self) -> tuple[Part, ...]:
@@ -142,9 +149,10 @@ class Rows:
         return stream(0, "folds").permutation(units.max() + 1)[units] % hands
 
 
-def _variance_ratio(groups: np.ndarray, observed: np.ndarray) -> tuple[float, float]:
-    """Fisher's F for the groups, and the share of the variance that lies within them."""
+def _are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:
+    """By the lower tail of Fisher's F."""
     values, sizes = of_length_one(observed), np.bincount(groups)
     between = sum_of_squares(sums_by(groups, values) / np.sqrt(sizes)[:, None]) / values.shape[1]
-    within = max(1 - between, 1e-12)
-    return between / max(len(sizes) - 1, 1) / (within / (len(groups) - len(sizes))), within
+    freedom = len(sizes) - 1, len(groups) - len(sizes)
+    ratio = between / freedom[0] / (max(1 - between, TINY) / freedom[1])
+    return bool(ratio < MATCHED_RATIO and fdtr(*freedom, ratio) < MATCHED_LEVEL)

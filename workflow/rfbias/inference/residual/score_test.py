@@ -22,6 +22,7 @@ from rfbias.inference.residual.shapes import Shapes
 
 MOST_LEVERAGE = 0.9
 LEAST_FREEDOM = 3
+_MOST_CALIBRATED = 2
 OBSERVED_SHARE = 1 / 3
 """Studentising by a share s of the observed squares leaves 1 - 3s of a score's skewness."""
 CLASS_INFLATION = 2
@@ -141,6 +142,8 @@ class Residuals:
             # Rows of the right length give a cluster too small a sum. Unprojected ones err high.
             left = scaled_rows(shapes.raw, np.sqrt(self._kept[:, 0]))
         observed = rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
+        if rows.covariance is not None:
+            observed = observed / np.sqrt(self._share_seen(left))
         expected = scaled_rows(left, self._spread[:, output])
         diagonal = sum_of_squares(observed)
         if rows.covariance is None and rows.clusters is not None:
@@ -161,6 +164,16 @@ class Residuals:
             information = rows.by_cluster(self.controls.by_weight(left**2))
             return max(by_model, _sandwich_t(statistic, observed[:, 0], information[:, 0]))
         return max(by_model, _tail(statistic, diagonal, observed, shapes.concentration))
+
+    def _share_seen(self, left: np.ndarray) -> float:
+        """Of their variance, by the sandwich: the random effects have fitted some of each row."""
+        assert self.rows.covariance is not None
+        some = left[:, :_MOST_CALIBRATED] * np.sqrt(
+            self.controls.by_weight(np.ones((len(left), 1)))
+        )
+        draws = self.rows.covariance.null_draws
+        seen = sum(sum_of_squares(self.rows.by_cluster(draws * each[:, None])) for each in some.T)
+        return float(np.clip(seen / (sum_of_squares(some) + TINY), 1 - MOST_LEVERAGE, 1))
 
     def _as_student(self, square: float) -> float:
         """An effect inflates the variance that it is judged by. This undoes that to first order."""

@@ -99,7 +99,9 @@ def stacked(blocks: Iterable[tuple[int, Block]]) -> Iterator[Stack]:
 
 def evidence(stacks: list[Stack], residuals: Residuals, variables: int) -> np.ndarray:
     found, single = np.full(variables, -np.inf), _single(residuals)
-    draws = None if (covariance := residuals.rows.covariance) is None else covariance.null_draws
+    covariance, draws = residuals.rows.covariance, None
+    if covariance is not None:
+        draws = np.sqrt(covariance.precision) * covariance.null_draws[: residuals.rows.count]
     for stack in stacks:
         found[stack.variables] = stack.evidence(*single, draws)
     return found

@@ -25,7 +25,7 @@ from rfbias.inference.residual.score_test import Residuals
 from rfbias.inference.residual.shapes import Shapes, freed
 from rfbias.inference.residual.target_model import SCREENING_SLACK, Search, TargetModel
 
-TREND, SHAPE, ONE_PARTNER, ALL_PARTNERS, BY_TREES, SHARED = 0.5, 0.38, 0.05, 0.04, 0.03, 0.1
+TREND, SHAPE, ONE_PARTNER, ALL_PARTNERS, BY_TREES, GROUP_MEANS = 0.5, 0.38, 0.05, 0.04, 0.03, 0.1
 """The shares of the error rate that the ways get."""
 MOST_SET_SHAPES, MOST_PRODUCTS, MOST_PARTNERS = 64, 256, 40
 CROSS_FITTING_INFLATION = 2
@@ -179,13 +179,16 @@ def with_partners(
     return found
 
 
-def by_shared_part(own_ways: list[Way], residuals: Residuals) -> list[Way]:
-    """By its level in a group, period or region (Mundlak 1978), which whitening plays down."""
-    covariance = residuals.rows.covariance
-    if covariance is None or residuals.rows.are_matched or not own_ways:
+def by_group_means(own_ways: list[Way], residuals: Residuals) -> list[Way]:
+    """By its level in each group (Mundlak 1978), which whitening plays down."""
+    rows = residuals.rows
+    groups = [part.effect.loadings for part in rows.parts if part.effect.source == "groups"]
+    if not (groups and own_ways) or rows.are_matched:
         return []
     left = freed(own_ways[0].block, residuals.controls).left
-    return [Way(SHARED, of_length_one(covariance.shared(left)))]
+    means = groups[0].T @ left / groups[0].sum(axis=0)[:, None]
+    # Where all groups have the same mean, as in a balanced design, the rest is rounding.
+    return [Way(GROUP_MEANS, groups[0] @ means[:, means.std(axis=0) > 1e-6 * left.std(axis=0)])]
 
 
 def by_trees(proposals: list[Proposal], members: list[int]) -> list[Way]:
