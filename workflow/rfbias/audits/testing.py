@@ -8,11 +8,10 @@ from scipy.special import chdtrc, chdtri
 
 from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
-from rfbias.tables.blocks import in_groups
+from rfbias.forest.columns import make_columns
 from rfbias.inference.combining import combined
 from rfbias.inference.dependence.finding import ranks_of
 from rfbias.inference.dependence.order import inflation
-from rfbias.forest.columns import make_columns
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import MOST_STAND_INS
 from rfbias.inference.residual.answers import Answer, Team, ask
@@ -20,6 +19,7 @@ from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.inference.trial import Trial
 from rfbias.storage.keys import load
+from rfbias.tables.blocks import in_groups
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.sampling import stratified_sample
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rfbias.tables.ranks import dense, mid_ranks
 from rfbias.tables.blocks import FEW_GROUPS
+from rfbias.tables.ranks import dense, mid_ranks
 
 Shuffle = Callable[[np.random.Generator, int], np.ndarray]
 """Gives that many orders, each a row of donors: row i takes its value from row donors[i]."""

@@ -24,7 +24,7 @@ LEAST_VARIANCE, MOST_VARIANCE = 1e-5, 1e4
 NIL = 1
 """A part with a smaller likelihood-ratio statistic is within a standard error of 0."""
 NULL_DRAWS = 32
-_CLOSE_ENOUGH = 0.02
+_CLOSE_ENOUGH = 0.005
 """In deviance."""
 
 
@@ -151,11 +151,11 @@ def _best(
             for part, has_shape in zip(start, is_free, strict=True)
         ]  # fmt: skip
 
-    # L-BFGS-B's tolerance is relative, and its first step is as long as the gradient.
+    # The first step is as long as the gradient. L-BFGS-B stalls where a variance is near 0.
     offset, unit = deviance(start), np.sqrt(len(residuals))
     best = minimize(
-        lambda point: (deviance(parts_at(point)) - offset) / unit, first, method="L-BFGS-B",
-        bounds=bounds, options={"eps": 1e-4, "ftol": _CLOSE_ENOUGH / unit / 10, "maxiter": 30},
+        lambda point: (deviance(parts_at(point)) - offset) / unit, first, method="SLSQP",
+        bounds=bounds, options={"eps": 1e-4, "ftol": _CLOSE_ENOUGH / unit, "maxiter": 40},
     )  # fmt: skip
     return parts_at(best.x), offset + best.fun * unit
 
