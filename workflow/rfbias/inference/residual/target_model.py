@@ -133,8 +133,7 @@ class Search:
 
     def _grown(self, model: TargetModel, barred: Collection[int]) -> TargetModel:
         rows, effects = self.problem.rows, list(model.effects)
-        is_modelled = rows.clusters is None or rows.covariance is not None
-        is_trusted = is_modelled and self.problem.family.variances_hold
+        is_trusted = rows.are_independent and self.problem.family.variances_hold
         residuals = replace(model.residuals(), trusts_variances=is_trusted)
         for evidence, effect in self._nominees(model, residuals, barred):
             block, controls = self._block(effect), residuals.controls
