@@ -3,14 +3,28 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special, stats
 
 import designs
 import rfbias
 from calibration import hits, is_named
-from dependent_rows import DEPENDENT, INDEPENDENT
-from rfbias.audits.inquiry import Inquiry
+from dependent_rows import DEPENDENT, INDEPENDENT, maps
+from rfbias.inference.dependence.finding import with_found_structure
 
 QUICKLY = {"trees": 20}
+
+
+def signs_of(table):
+    return [sign.kind for sign in with_found_structure(table)[1].signs]
+
+
+def mattering(found):
+    return sorted(found.variables.index[found.variables["verdict"] == "matters"])
+
+
+def clustered_noise(rng, subject, count=4):
+    levels = rng.normal(size=(subject.max() + 1, count))[subject]
+    return pd.DataFrame(levels + rng.normal(size=levels.shape) / 2).add_prefix("noise")
 
 
 @pytest.mark.parametrize("name", DEPENDENT)
@@ -23,7 +37,7 @@ def test_without_options_noise_does_not_matter_and_a_real_effect_does(name):
 @pytest.mark.parametrize("name", INDEPENDENT)
 def test_sorting_chance_repeats_and_ordinary_factors_are_no_dependence(name):
     tables = (INDEPENDENT[name](np.random.default_rng(seed)) for seed in range(20))
-    assert sum(Inquiry.of(table, 0).dependence is not None for table in tables) <= 1
+    assert sum(bool(signs_of(table)) for table in tables) <= 1
 
 
 def test_a_measurement_whose_rare_values_are_less_certain_names_no_subjects():
@@ -31,7 +45,7 @@ def test_a_measurement_whose_rare_values_are_less_certain_names_no_subjects():
     seconds = rng.lognormal(5.2, 0.9, 4000).round()
     y = designs.coin(rng, 2.2 * np.log(seconds / 700))
     table = designs.table({"seconds": seconds, "noise": rng.normal(size=4000)}, y)
-    assert Inquiry.of(table, 0).dependence is None
+    assert not signs_of(table)
 
 
 def test_overwhelming_evidence_outlasts_a_slight_batch_effect_in_a_wide_table():
@@ -84,3 +98,138 @@ def test_a_shift_in_a_series_rate_does_not_turn_the_area_under_the_curve_around(
     x = rng.normal(size=(600, 2))
     y = designs.coin(rng, x[:, 0] + np.repeat([1.5, -1.5], 300))
     assert rfbias.audit(x, y, time="rows", **QUICKLY).auc.low > 0.5
+
+
+@pytest.mark.parametrize("label", ["number", "text", "prefix"])
+def test_subjects_under_a_strong_trend_are_found_and_treated_as_declared(label):
+    rng = np.random.default_rng(0)
+    calf, week = np.divmod(np.arange(400), 10)
+    labels = {"number": calf + 101, "text": [f"c{c}" for c in calf]}
+    labels["prefix"] = [f"c{c}-{w}" for c, w in zip(calf, week, strict=True)]
+    X = clustered_noise(rng, calf).assign(calf=labels[label], week=week)
+    y = 6 * week + 3 * rng.normal(size=40)[calf] + rng.normal(size=400)
+    found, declared = (rfbias.audit(X, y, **said, **QUICKLY) for said in ({}, {"group": "calf"}))
+    assert mattering(found) == ["week"] and found.dependence.option == "--group calf"
+    pd.testing.assert_frame_equal(
+        *(a.variables.drop(columns=["note", "kind"]) for a in (found, declared))
+    )
+    assert declared.dependence is None and found.skills == declared.skills
+
+
+def test_numbers_that_start_again_at_each_centre_name_subjects_together_with_it():
+    rng = np.random.default_rng(1)
+    subject = np.arange(80).repeat(4)
+    X = pd.DataFrame(rng.integers(2, 30, size=(80, 3))[subject], columns=["age", "dose", "score"])
+    X = X.assign(id=subject % 40, centre=subject // 40)
+    found = rfbias.audit(X, 2 * rng.normal(size=80)[subject] + rng.normal(size=320), **QUICKLY)
+    assert found.dependence.option == "--group id --group centre"
+
+
+@pytest.mark.parametrize("count", [2, 3, 4])
+def test_a_few_subjects_give_no_false_verdicts_and_keep_an_effect_within_them(count):
+    animal, false = np.arange(count).repeat(50), 0
+    for seed in range(8):
+        rng = np.random.default_rng(seed)
+        X = clustered_noise(rng, animal).assign(animal=animal, dose=rng.normal(size=len(animal)))
+        y = X["dose"] + 2 * np.arange(count)[animal] + rng.normal(size=len(animal))
+        found = mattering(rfbias.audit(X, y, **QUICKLY))
+        assert "dose" in found
+        false += len(found) - 1
+    assert false <= 3
+
+
+def test_what_differs_only_among_four_subjects_cannot_be_told():
+    rng = np.random.default_rng(0)
+    animal = np.arange(4).repeat(50)
+    X = pd.DataFrame({"treated": animal > 1, "noise": rng.normal(size=200)})
+    found = rfbias.audit(X, animal + rng.normal(size=200), groups=animal, **QUICKLY).variables
+    assert found["verdict"]["treated"] == "cannot tell" and "too few" in found["note"]["treated"]
+    assert found["verdict"]["noise"] != "cannot tell"
+
+
+def test_slopes_that_vary_among_eighteen_subjects_are_as_sure_as_their_t_test():
+    rng = np.random.default_rng(2)
+    subject, days = np.divmod(np.arange(180), 10)
+    y = rng.normal(10, 6, 18)[subject] * days + 25 * rng.normal(size=18)[subject]
+    y += 25 * rng.normal(size=180)
+    slopes = np.polyfit(np.arange(10), y.reshape(18, 10).T, 1)[0]
+    found = rfbias.audit(pd.DataFrame({"days": days}), y, groups=subject, **QUICKLY).variables
+    expected = stats.ttest_1samp(slopes, 0).pvalue
+    assert np.log10(found["adds_p_value"]["days"]) == pytest.approx(np.log10(expected), abs=0.7)
+
+
+def test_a_relation_between_subjects_alone_is_not_whitened_away():
+    rng = np.random.default_rng(3)
+    subject, level = np.arange(60).repeat(10), rng.normal(size=(2, 60))
+    x = level[0, subject] + rng.normal(size=600)
+    y = (level[0] + level[1] / 2)[subject] + rng.normal(size=600) / 10
+    assert mattering(rfbias.audit(pd.DataFrame({"x": x}), y, groups=subject, **QUICKLY)) == ["x"]
+
+
+def test_matched_pairs_are_as_sure_as_a_paired_t_test():
+    rng = np.random.default_rng(4)
+    pair, case = np.divmod(np.arange(240), 2)
+    marker = 3 * rng.normal(size=120)[pair] + case / 2 + rng.normal(size=240)
+    X = pd.DataFrame({"marker": marker, "noise": rng.normal(size=240), "pair_id": pair})
+    found = rfbias.audit(X, case, group="pair_id", **QUICKLY).variables["p_value"]["marker"]
+    expected = stats.ttest_rel(marker[::2], marker[1::2]).pvalue
+    assert np.log10(found) == pytest.approx(np.log10(expected), abs=0.7)
+
+
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_unrelated_maps_do_not_matter_and_a_real_one_does(is_binary):
+    found = hits(lambda rng: maps(rng, rng.random((2, 200)), is_binary=is_binary), 6)["p_adjusted"]
+    assert found[is_named(found, ("noise",))].mean() <= 0.07
+    assert found[is_named(found, ("x",))].mean() >= 0.8
+
+
+def test_two_measurements_named_x_and_y_are_no_places():
+    rng = np.random.default_rng(5)
+    size, error = rng.normal(size=(2, 600)), rng.normal(size=(2, 600)) / 10
+    columns = {"x": size[0] + error[0], "y": size[0] + error[1], "weight": size[0] ** 3}
+    assert not signs_of(designs.table(columns, np.sin(5 * size[0]) + size[1] / 5))
+
+
+def test_a_file_nearly_sorted_by_its_columns_is_no_series():
+    rng = np.random.default_rng(6)
+    values = rng.normal(size=(4, 700)) / 2 + rng.normal(size=700)
+    table = designs.table(
+        designs.named(values, [1] * 4), values.sum(axis=0) / 8 + rng.normal(size=700)
+    )
+    assert not signs_of(table.take(np.argsort(values[:2].sum(axis=0) + rng.normal(size=700) / 2)))
+
+
+def test_rows_made_by_smote_are_left_out():
+    rng = np.random.default_rng(7)
+    X, y = rng.normal(size=(230, 8)), np.arange(400) < 200
+    ends, along = (
+        rng.permuted(np.tile(np.arange(30), (170, 1)), axis=1),
+        rng.uniform(0.05, 0.95, (170, 1)),
+    )
+    made = along * X[ends[:, 0]] + (1 - along) * X[ends[:, 1]]
+    found = rfbias.audit(np.vstack([made, X]).round(3), y, **QUICKLY)
+    assert found.table.rows.tolist() == list(range(170, 400))
+    assert "SMOTE" in found.dependence.message and found.auc.low < 0.5
+
+
+def test_stacked_imputations_are_near_copies_and_no_measurement_is_advised():
+    rng = np.random.default_rng(8)
+    X, y = np.tile(rng.normal(size=(100, 8)), (5, 1)), np.tile(rng.normal(size=100), 5)
+    X = np.where(np.tile(rng.random((100, 8)) < 0.2, (5, 1)), rng.normal(size=X.shape), X)
+    found = rfbias.audit(X, y, **QUICKLY)
+    assert "near copies" in found.dependence.message and not found.dependence.option
+    assert not mattering(found) and found.skill.low < 0 < found.skills["R² for new rows"].low
+
+
+def test_a_full_factorial_with_replicates_has_no_copies():
+    a, b, c = np.random.default_rng(9).integers(3, size=(3, 400))
+    columns = {"a": a, "b": b, "c": c, "remainder": (a + b + c) % 3}
+    assert not signs_of(designs.table(columns, a + b + c > 3))
+
+
+def test_skill_is_calibrated_where_one_column_dominates():
+    rng = np.random.default_rng(10)
+    X = rng.normal(size=(1000, 15))
+    y = designs.coin(rng, 40 * X[:, 0])
+    best = 1 - np.mean((y - special.expit(40 * X[:, 0])) ** 2) / y.var()
+    assert rfbias.audit(X, y, **QUICKLY).skill.value == pytest.approx(best, abs=0.03)

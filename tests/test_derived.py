@@ -14,7 +14,8 @@ from derived import rate
 from derived_designs import BLIND_SPOTS, DERIVED
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.residual.answers import ask
-from rfbias.inference.residual.problem import problems_of
+from rfbias.inference.residual.mixed_model import mixed_model
+from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.related import Relations
 from rfbias.inference.residual.target_model import Search
 from rfbias.inference.residual.ways import with_partners
@@ -34,7 +35,7 @@ def adding(design, seeds, only=()):
 
 
 def search_of(table):
-    return Search(problems_of(table, np.arange(table.rows))[0][0], 1)
+    return Search(Problem.of(table), 1)
 
 
 def is_within(share, trials, level):
@@ -197,7 +198,7 @@ def test_a_strong_predictor_of_a_class_makes_a_weak_one_easier_to_see():
     strong, weak = rng.integers(2, size=(2, 4000))
     y = rng.random(4000) < 0.05 + 0.82 * strong + 0.08 * weak
     table = designs.table({"strong": strong, "weak": weak}, y)
-    relation = Relations(search_of(table)).of(1, {})
+    relation = Relations(mixed_model(Problem.of(table), 1)).of(1, {})
     means = np.array([y[strong == level].mean() for level in (0, 1)])
     expected = stats.pearsonr(weak, y - means[strong]).pvalue
     assert ndtri(relation.beside_others) == pytest.approx(ndtri(expected), rel=0.1)

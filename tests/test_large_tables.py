@@ -9,13 +9,13 @@ import designs
 import rfbias
 from calibration import audited
 from large_tables import DESIGNS
-from rfbias.audits import effects, prediction
+from rfbias.audits import effects, skill
 from rfbias.inference import sizes
 from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.matrices import indicators
 from rfbias.inference.residual.projection import Projection
 from rfbias.tables import sampling
-from rfbias.tables.sampling import SHORTEST_STRETCH, stratified_sample
+from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.target import Target
 
 ROWS, MOST = 30_000, 3000
@@ -40,13 +40,11 @@ def test_a_sample_has_its_size_keeps_rare_classes_and_weighs_up_to_the_table(see
     assert weighted / 777 == pytest.approx(counts / 5000, abs=2e-3)
 
 
-def test_a_series_is_sampled_in_unbroken_stretches_that_hold_its_early_positives():
+def test_a_series_is_sampled_from_end_to_end_and_keeps_its_early_positives():
     time = np.random.default_rng(0).permutation(ROWS) * 1.0
     whole = designs.table({"time": time}, (time < 3000) & (time % 40 == 0), time=time)
     sample = stratified_sample(whole, MOST)
     assert sample.target.values.sum() == 75 and sample.time.max() > 0.8 * ROWS
-    stretches = pd.Series(sample.time).groupby(sample.stretches).agg(["size", np.ptp])
-    assert (stretches == [SHORTEST_STRETCH, SHORTEST_STRETCH - 1]).all(axis=None)
 
 
 def test_a_weighted_projection_is_weighted_least_squares():
@@ -118,6 +116,6 @@ def test_concordance_keeps_rare_events(monkeypatch):
     risk = rng.normal(size=4000)
     death = rng.exponential(300, 4000) / np.exp(risk)
     given = Target.censored(np.minimum(death, 1), 1.0 * (death < 1)), risk, np.arange(4000)
-    whole = prediction.concordance(*given)
-    monkeypatch.setattr(prediction, "MOST_COMPARED_ROWS", 400)
-    assert prediction.concordance(*given) == pytest.approx(whole, abs=0.03)
+    whole = skill.concordance(*given)
+    monkeypatch.setattr(skill, "MOST_COMPARED_ROWS", 400)
+    assert skill.concordance(*given) == pytest.approx(whole, abs=0.03)

@@ -14,16 +14,12 @@ from rfbias.inference.combining import combined
 from rfbias.inference.residual import learning_curve
 from rfbias.inference.residual.estimate import share_removed
 from rfbias.inference.residual.learners import Learners
-from rfbias.inference.residual.problem import problems_of
+from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.screening import as_deviate
 from rfbias.inference.residual.shapes import freed
 from rfbias.inference.residual.target_model import TargetModel
 
 ROWS = 700
-
-
-def problem_of(dataset):
-    return problems_of(dataset, np.arange(dataset.rows))[0][0]
 
 
 def case(seed, own_levels, control_levels, is_binary):
@@ -40,7 +36,7 @@ def case(seed, own_levels, control_levels, is_binary):
     mean = z + group % 2 + (0.3 * (x % 2) if own_levels else 0.1 * noise)
     y = designs.coin(rng, mean) if is_binary else mean + np.exp(z / 4) * error
     columns = {"x": designs.factor(x) if own_levels else x, "z": z, "group": designs.factor(group)}
-    problem = problem_of(designs.table(columns, y))
+    problem = Problem.of(designs.table(columns, y))
     controls = problem.fixed.extended(problem.terms[1].trend, problem.terms[2].control)
     own = plain.factor_shapes(x) if own_levels else plain.number_shapes(x)
     held = plain.with_constant(z, np.eye(control_levels)[group])
@@ -104,7 +100,7 @@ def test_independent_p_values_combine_at_the_level(count):
 @pytest.mark.parametrize("is_product", [False, True])
 def test_the_learning_curve_is_the_plain_one(name, is_product):
     data = DERIVED[name](np.random.default_rng(0), 400)
-    problem, h, y = problem_of(data), data.values[0] - data.values[0].mean(), data.target.values
+    problem, h, y = Problem.of(data), data.values[0] - data.values[0].mean(), data.target.values
     learners, pool = (
         Learners(problem, make_columns(data, "factor")),
         list(range(1, len(data.names))),
@@ -140,7 +136,7 @@ def test_no_learner_guesses_a_column_that_is_independent_of_the_others():
     errors = []
     for seed in range(10):
         data = designs.weak_factors(np.random.default_rng(seed))
-        problem, h = problem_of(data), data.values[1] % 2
+        problem, h = Problem.of(data), data.values[1] % 2
         learners, pool = Learners(problem, make_columns(data, "factor")), [0, *range(2, 9)]
         controls = [problem.terms[0].control]
         fits = learning_curve.Guesses(
