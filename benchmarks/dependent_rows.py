@@ -33,7 +33,7 @@ def fields(
 
 
 def maps(rng: Rng, places: np.ndarray, is_smooth: bool = False, is_binary: bool = False) -> Dataset:
-    """A slope of 0.5 beside a field of SD 1. Columns are fields too, with some noise of their own."""
+    """A slope of 0.5 beside a field of SD 1. Columns are fields too, with a little noise."""
     values = fields(rng, places, 8, is_smooth)
     values[1:] += 0.3 * rng.normal(size=values[1:].shape)
     y = values[0] + 0.5 * values[1] + 0.5 * rng.normal(size=places.shape[1])

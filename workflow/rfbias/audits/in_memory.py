@@ -18,9 +18,10 @@ from rfbias.tables.events import split_survival
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import table_from_frame
 from rfbias.tables.reading.limits import MIN_ROWS
+from rfbias.tables.study_design import DESIGN_ROLES
 from rfbias.tables.table import Table
 
-_PER_ROW = ("event", "time", "coords")
+_PER_ROW = ("event", "time", "coords", *DESIGN_ROLES)
 """The arguments that take values for each row, or else name columns."""
 
 

@@ -34,7 +34,7 @@ def fingerprint(data: Dataset) -> str:
     arrays = (
         *(data.values, data.target.values, data.target.times),
         *(data.target.weights, data.target.exposure, data.target.entry),
-        *(data.groups, data.time, data.places, *data.prefixes.values()),
+        *(data.groups, data.time, data.places, *data.prefixes.values(), *data.groupings.values()),
     )
     hashes = [
         None if x is None else hashlib.sha256(np.ascontiguousarray(x).data).hexdigest()

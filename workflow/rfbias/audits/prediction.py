@@ -9,13 +9,15 @@ lazy from scipy.optimize import isotonic_regression
 from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.skill import area_under_curve, concordance, error_removed
+from rfbias.forest.columns import make_columns
 from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate
+from rfbias.inference.residual.rows import are_matched_sets
 from rfbias.measures.out_of_bag import out_of_bag_predictions
 from rfbias.streams import stream
 from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks
-from rfbias.tables.dataset import Dataset
+from rfbias.tables.dataset import Dataset, Kind, has_repeats
 from rfbias.tables.ranks import dense
 
 SINGLE_COLUMN_SHARE = 0.3
@@ -56,18 +58,21 @@ class _Predictor:
 
     def __init__(self, inquiry: Inquiry, groups: np.ndarray | None) -> None:
         self.inquiry, self.dataset = inquiry, replace(inquiry.dataset, groups=groups)
-        rows = self.dataset.rows
+        self.columns, rows = inquiry.columns, self.dataset.rows
+        if groups is None and (known := _with_structure_as_columns(inquiry.dataset)):
+            self.columns = make_columns(known, "factor")
         self.units = np.arange(rows) if groups is None else groups
         self.truth = np.array(list(self.dataset.target.outputs()))
-        # Outputs are centred, so the other units' total is minus a unit's own.
+        # Outputs are centred, so the other rows' total is minus a row's own. Without a whole
+        # group, the mean would be a baseline that any constant beats.
         weights = self.dataset.target.case_weights
-        own = np.array([np.bincount(self.units, weights * output) for output in self.truth])
-        self.mean_of_others = (-own / (rows - np.bincount(self.units, weights)))[:, self.units]
+        of_others = -weights * self.truth / (rows - weights)
+        self.baseline = of_others if groups is None else np.zeros_like(of_others)
 
     def skills(self, trees: int) -> tuple[Estimate, Estimate]:
         """The skill, and the area under the curve."""
         target = self.dataset.target
-        predicted = self.predict(np.arange(self.inquiry.variables), trees)
+        predicted = self.predict(np.arange(len(self.columns.info)), trees)
         # Rows that are new one by one still depend on each other, which widens an interval.
         units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
         if target.times is not None:
@@ -76,19 +81,42 @@ class _Predictor:
         fold %= CALIBRATION_FOLDS
         pairs = zip(predicted, self.truth, strict=True)
         better = np.array([calibrated(*each, target.case_weights, fold) for each in pairs])
-        skill = error_removed(target, better, self.mean_of_others, units)
+        skill = error_removed(target, better, self.baseline, units)
         return skill, area_under_curve(target, predicted, units)
 
     def predict(self, variables: np.ndarray, trees: int) -> np.ndarray:
         inquiry, leaf = self.inquiry, math.ceil(self.dataset.rows**0.5 / 4)
-        columns = inquiry.columns._replace(info=inquiry.columns.info[variables])
+        columns = self.columns._replace(info=self.columns.info[variables])
         settings = ForestSettings(trees=trees, min_leaf=leaf, replace=False, sample_fraction=0.5)
         forest = Forest(self.dataset, len(variables), settings, inquiry.seed)
         sums, votes = forest.total(columns, out_of_bag_predictions, inquiry.threads)
-        return np.where(votes > 0, sums / np.maximum(votes, 1), self.mean_of_others)
+        return np.where(votes > 0, sums / np.maximum(votes, 1), self.baseline)
 
     def error_removed(self, predicted: np.ndarray) -> Estimate:
-        return error_removed(self.dataset.target, predicted, self.mean_of_others, self.units)
+        return error_removed(self.dataset.target, predicted, self.baseline, self.units)
+
+
+def _with_structure_as_columns(dataset: Dataset) -> Dataset | None:
+    """A new row's subject, time and place are known. In a matched set, the others give it away."""
+    sure, more = dataset.without_file_order, list[tuple[Kind, np.ndarray]]()
+    observed = np.array(list(sure.target.outputs())).T
+    if (
+        sure.groups is not None
+        and has_repeats(sure.groups)
+        and not are_matched_sets(sure.groups, observed)
+    ):
+        more.append(("categorical", sure.groups))
+    more += [] if sure.time is None else [("numeric", sure.time)]
+    more += [] if sure.places is None else [("numeric", axis) for axis in sure.places]
+    if not more:
+        return None
+    kinds, values = zip(*more, strict=True)
+    return replace(
+        sure,
+        names=sure.names + kinds,
+        kinds=sure.kinds + kinds,
+        values=np.vstack([sure.values, values]),
+    )
 
 
 def calibrated(

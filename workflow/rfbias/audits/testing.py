@@ -44,7 +44,7 @@ def questions(inquiry: Inquiry, found: Found) -> Found:
 
     found = _with_file_order(data, test)
     if (is_blind := found["effective_rows"] < FEWEST_EFFECTIVE_ROWS).any():
-        independent = replace(data, groups=None, time=None, places=None)
+        independent = replace(data, groups=None, groupings={}, time=None, places=None)
         plain = test(independent, {*np.compress(is_blind, data.names).tolist()})
         for name in ("related_p", "adds_p"):
             found[name + IF_INDEPENDENT][is_blind] = plain[name][is_blind]

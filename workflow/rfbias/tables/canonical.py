@@ -30,7 +30,12 @@ def canonical(dataset: Dataset) -> Dataset:
     if target.kind == "classes":
         target = replace(target, values=_by_first_appearance(target.values, shuffled))
     groups = None if groups is None else _by_first_appearance(groups, shuffled).astype(np.int64)
-    return replace(dataset, values=values, target=target, groups=groups).with_variables(order)
+    groupings = {
+        name: _by_first_appearance(codes, shuffled).astype(np.int64)
+        for name, codes in dataset.groupings.items()
+    }
+    renumbered = replace(dataset, values=values, target=target, groups=groups, groupings=groupings)
+    return renumbered.with_variables(order)
 
 
 def in_order_of_content(dataset: Dataset) -> Dataset:
@@ -61,6 +66,9 @@ def rows_by_content(dataset: Dataset) -> np.ndarray:
         columns += [] if extra is None else [(dense(extra), is_ordered)]
     design = (target.weights if target.is_weighted_by_design else None, target.entry)
     columns += [(dense(each), True) for each in design if each is not None]
+    columns += [
+        (codes, False) for codes in dataset.groupings.values() if len(dataset.groupings) > 1
+    ]
     keys = np.ones(dataset.rows, np.uint64)
     for _ in range(_REFINEMENTS):
         # Small enough for their sums to be exact.

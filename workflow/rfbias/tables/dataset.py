@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -57,6 +57,15 @@ class Dataset:
     prefixes: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)
     """By the name of a column of row labels, codes of what they start with: rat12 in rat12-1."""
     signs: tuple[Sign, ...] = ()
+    groupings: Mapping[str, NDArray[np.int64]] = field(default_factory=dict)
+    """The codes of each column that `groups` come from, such as school and pupil."""
+
+    def grouped_by(self, groupings: Mapping[str, NDArray[np.int64]]) -> Dataset:
+        """Their combinations are the groups, unless they cross and leave about a row in each."""
+        groupings = dict(sorted(groupings.items()))
+        groups = reduce(lambda a, b: dense(a * self.rows + b), groupings.values())
+        repeated = [each for each in (groups, *groupings.values()) if has_repeats(each)]
+        return replace(self, groups=max(repeated, key=np.max, default=groups), groupings=groupings)
 
     def with_variables(self, variables: list[int]) -> Dataset:
         names = tuple(self.names[at] for at in variables)
@@ -81,6 +90,7 @@ class Dataset:
             groups=None if self.groups is None else dense(self.groups[rows]),
             time=None if self.time is None else self.time[rows],
             places=None if self.places is None else self.places[:, rows],
+            groupings={name: dense(codes[rows]) for name, codes in self.groupings.items()},
             prefixes={name: dense(codes[rows]) for name, codes in self.prefixes.items()},
         )
 
@@ -115,6 +125,11 @@ class Shape:
             return len(self.kinds)
         pairs = zip(self.kinds, self.levels, strict=True)
         return sum(levels if kind == "categorical" else 1 for kind, levels in pairs)
+
+
+def has_repeats(codes: np.ndarray) -> bool:
+    """Whether enough rows share a code for the codes to be groups."""
+    return bool(codes.max() + 1 <= len(codes) / 1.2)
 
 
 def check_size(rows: int, variables: int, classes: int = 0) -> None:

@@ -183,7 +183,8 @@ def baseline(audit: Audit) -> str:
     sentences = [f"The forest {verdict} the no-information baseline."]
     for new in audit.skills_for:
         skills = [
-            f"{name} {value:z.2f} ({low:z.2f} to {high:z.2f}; guessing gets {_GUESSING.get(name, 0)})"
+            f"{name} {value:z.2f} ({low:z.2f} to {high:z.2f}; "
+            f"guessing gets {_GUESSING.get(name, 0)})"
             for name, (value, low, high) in audit.skills_on(new).items()
         ]
         sentences.append(f"On {new} it has not seen, with 95% intervals: {joined(skills)}.")

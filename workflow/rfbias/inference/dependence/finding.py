@@ -59,15 +59,21 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
 
 
 def _with_subjects(dataset: Dataset) -> Dataset:
+    """There may be two levels of them, such as pupils and schools, or subjects and items."""
     ordered = canonical(dataset)
-    for columns, codes, is_named in candidates(ordered, ranks_of(ordered)):
-        sign = Sign("subjects", columns, int(codes.max()) + 1)
-        if (declared := _declared(dataset, sign, groups=codes)) is dataset:
+    for groupings, count, is_named in candidates(ordered, ranks_of(ordered)):
+        columns, earlier = tuple(groupings), dataset.groupings
+        if len(earlier) > 1 or (earlier and columns[1:]):
+            continue
+        sign = Sign("subjects", columns, count)
+        grouped = dataset.grouped_by({**earlier, **groupings})
+        if (declared := _declared(grouped, sign)) is grouped:
             continue
         # A number with an effect also makes equal values alike, but smoothly, so it stays in.
-        is_number = not is_named and dataset.kinds[dataset.names.index(columns[0])] == "numeric"
-        if _is_shown(replace(dataset, groups=codes) if is_number else declared, "groups", is_named):
-            return declared
+        is_number = not is_named and ordered.kinds[ordered.names.index(columns[0])] == "numeric"
+        column = columns[0] if earlier else ""
+        if _is_shown(grouped if is_number else declared, "groups", is_named, column):
+            dataset = declared
     return dataset
 
 
@@ -111,11 +117,17 @@ def _make_a_map(dataset: Dataset, axes: list[int]) -> bool:
 
 
 def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
-    for name in [n for n in canonical(dataset).dates if n not in dataset.adjusted][:_MOST_TRIED]:
+    ordered = canonical(dataset)
+    years = [n for n, x in zip(ordered.names, ordered.values, strict=True) if _are_years(n, x)]
+    for name in [n for n in (*ordered.dates, *years) if n not in dataset.adjusted][:_MOST_TRIED]:
         dates = dataset.values[dataset.names.index(name)]
         is_time = not np.isnan(dates).any() and len(np.unique(dates)) >= _FEWEST_DATES
         if is_time and _is_shown(replace(dataset, time=dates), "time"):
             yield _declared(dataset, Sign("dates", (name,)), time=dates)
+
+
+def _are_years(name: str, values: np.ndarray) -> bool:
+    return name.casefold() in ("year", "yr") and bool(1500 < values.min() < values.max() < 2200)
 
 
 def _with_order(dataset: Dataset) -> Dataset:
@@ -139,18 +151,19 @@ def _declared(dataset: Dataset, sign: Sign, **structure: Any) -> Dataset:
     return replace(dataset.with_variables(kept), signs=(*dataset.signs, sign), **structure)
 
 
-def _is_shown(dataset: Dataset, source: Source, is_named: bool = False) -> bool:
+def _is_shown(dataset: Dataset, source: Source, is_named: bool = False, column: str = "") -> bool:
     """In the residuals. Where a name leaves little doubt, the target's own covariance will do."""
     most = int(np.clip(MOST_CELLS // len(dataset.names), 2000, MOST_ROWS))
     sample = in_order_of_content(stratified_sample(dataset, most))
     problem = Problem.of(sample)
-    if source == "groups" and problem.rows.are_known_by_design:
+    if source == "groups" and not column and problem.rows.are_known_by_design:
         return True
     # Many groups are the sandwich's units, which allows for any course within them.
     is_covered = dataset.groups is not None and not are_few(dataset.groups)
 
     def is_asked(effect: RandomEffect) -> bool:
-        return effect.source == source and not (effect.is_nested and is_covered)
+        is_own = effect.source == source and column in ("", effect.column)
+        return is_own and not (effect.is_nested and is_covered)
 
     search, marginal = mixed_model(problem, 1)
     if is_named:

@@ -26,7 +26,7 @@ def inflation(dataset: Dataset, ranks: np.ndarray, level: float) -> np.ndarray:
     """
     target, rows = dataset.target, dataset.rows
     outcome = target.values if target.times is None else target.times[0]
-    if _is_key(outcome, dense(outcome), target.has_classes, 1):
+    if _is_key(outcome, dense(outcome), target.has_classes, _stretches(dataset)):
         return np.ones(len(dataset.names))
     keys = [make_term(dataset.values[v], dataset.kinds[v]).control for v in sort_keys(dataset)]
     sorting = Projection.of(rows).extended(*keys)
@@ -45,16 +45,22 @@ def inflation(dataset: Dataset, ranks: np.ndarray, level: float) -> np.ndarray:
 
 def sort_keys(dataset: Dataset) -> list[int]:
     """The columns that the file is sorted by, first or within the first. A clock is none."""
-    columns = [
-        *zip(dataset.values, dataset.codes, np.array(dataset.kinds) != "numeric", strict=True)
-    ]
-    first = [codes.max() + 1 for values, codes, kind in columns if _is_key(values, codes, kind, 1)]
-    stretches = min([count for count in first if count <= _MOST_STRETCHES], default=1)
-    return [at for at, column in enumerate(columns) if _is_key(*column, stretches)][:_MOST_KEYS]
+    return _keys(dataset, _stretches(dataset))[:_MOST_KEYS]
+
+
+def _stretches(dataset: Dataset) -> int:
+    """The levels of the first key, within each of which a second starts again."""
+    levels = [dataset.codes[key].max() + 1 for key in _keys(dataset, 1)]
+    return min((count for count in levels if count <= _MOST_STRETCHES), default=1)
+
+
+def _keys(dataset: Dataset, stretches: int) -> list[int]:
+    columns = zip(dataset.values, dataset.codes, np.array(dataset.kinds) != "numeric", strict=True)
+    return [at for at, column in enumerate(columns) if _is_key(*column, stretches)]
 
 
 def rough_keys(ranks: np.ndarray) -> list[int]:
-    """Those that it is nearly sorted by: they rise along the file, and scatter freely about that."""
+    """Those that it is nearly sorted by. They rise along the file, and scatter freely."""
     rows = len(ranks)
     course = of_length_one(legvander(np.linspace(-1, 1, rows), _COURSE_DEGREE)[:, 1:])
     scatter = Projection.of(rows).extended(course).residuals(ranks)

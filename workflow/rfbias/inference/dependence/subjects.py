@@ -9,12 +9,13 @@ from scipy.special import fdtrc
 
 from rfbias.inference.residual.matrices import sums_by
 from rfbias.tables.blocks import FEW_GROUPS, are_few
-from rfbias.tables.dataset import MIN_GROUPS, Dataset
+from rfbias.tables.dataset import MIN_GROUPS, Dataset, has_repeats
 from rfbias.tables.ranks import dense
 
 SUBJECT_NAME = re.compile(
-    r"(?i:(^|[\W_])id($|[\W_]))|[a-z]I[Dd]$|(?i:^(u?subj(ect)?|pat(ient)?|participant|person"
-    r"|individual|animal|donor)[\W_]?(id|no|nr|num(ber)?|code|name)?$)"
+    r"(?i:(^|[\W_])id($|[\W_]))|[a-z]I[Dd]$|(?i:^(u?subj(ect)?|patient|participant|person|respondent|volunteer"
+    r"|individual|animal|mouse|rat|cow|calf|donor|firm)"
+    r"[\W_]?(id|no|nr|num(ber)?|code|name)?$)"
 )
 MOST_ROWS_OF_UNNAMED = 30
 FIXED_TRAITS = 3
@@ -25,8 +26,8 @@ _MOST_CANDIDATES, _MOST_SITES = 3, 100
 
 
 class Subjects(NamedTuple):
-    columns: tuple[str, ...]
-    codes: np.ndarray
+    groupings: dict[str, np.ndarray]
+    number: int
     is_named: bool
 
 
@@ -44,7 +45,12 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
     for name, codes, is_named in labels:
         levels, size = codes.max() + 1, (np.bincount(codes) ** 2).sum() / dataset.rows
         fewest = MIN_GROUPS if name in dataset.prefixes else 2
-        if not fewest <= levels <= dataset.rows / 1.2 or (are_few(codes) and not is_named):
+        if levels < fewest or not has_repeats(codes):
+            continue
+        # A few subjects were followed about equally long. A few kinds of animal need not be.
+        if are_few(codes) and not (
+            is_named and (levels >= MIN_GROUPS or size < 1.5 * dataset.rows / levels)
+        ):
             continue
         is_other = _are_others(dataset, codes)
         fixed, alike = (is_other & each for each in _within(codes, ranks))
@@ -54,7 +60,7 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
         else:
             is_likely = fixed.sum() >= FIXED_TRAITS or (is_unit and size <= MOST_ROWS_OF_UNNAMED)
         if is_likely:
-            subjects = Subjects((name,), codes, is_named)
+            subjects = Subjects({name: codes}, int(levels), is_named)
             subjects = subjects if fixed.any() else _within_sites(subjects, dataset, ranks)
             found.append(((is_named, fixed.sum(), alike.sum(), levels), subjects))
     found.sort(key=lambda entry: entry[0], reverse=True)
@@ -96,13 +102,13 @@ def _within(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def _within_sites(subjects: Subjects, dataset: Dataset, ranks: np.ndarray) -> Subjects:
     """Numbers may start again at each site. Then traits are fixed only within the two together."""
-    best, most = subjects, 2
+    best, most, [own] = subjects, 2, subjects.groupings.values()
     levels = dataset.codes.max(axis=1) + 1
     for at in levels.argsort(kind="stable")[: min((levels <= _MOST_SITES).sum(), _MOST_SITES)]:
-        codes = dense(subjects.codes * _MOST_SITES + dataset.codes[at])
-        if subjects.codes.max() < codes.max() < dataset.rows / 2:
-            fixed = _within(codes, ranks)[0].sum()
-            if fixed > most and dataset.names[at] not in dataset.adjusted:
-                columns = (*subjects.columns, dataset.names[at])
-                best, most = Subjects(columns, codes, subjects.is_named), fixed
+        name, sites = dataset.names[at], dataset.codes[at].astype(np.int64)
+        codes = dense(own * _MOST_SITES + sites)
+        if name not in dataset.adjusted and 1.5 * subjects.number <= codes.max() < dataset.rows / 2:
+            if (fixed := _within(codes, ranks)[0].sum()) > most:
+                groupings = subjects.groupings | {name: sites}
+                best, most = Subjects(groupings, int(codes.max()) + 1, subjects.is_named), fixed
     return best

@@ -7,13 +7,14 @@ import numpy as np
 from scipy import sparse
 lazy from scipy.spatial import KDTree
 
+from rfbias.inference.residual.seasons import seasonal_waves
 from rfbias.streams import stream
-from rfbias.tables.dataset import Dataset
+from rfbias.tables.dataset import Dataset, has_repeats
 
 type Source = Literal["groups", "time", "places"]
 
 MOST_KNOTS = {"time": 5000, "places": 1000}
-NEIGHBOURS = {"time": 3, "places": 8}
+NEIGHBOURS = {"time": 3, "places": 12}
 INTERPOLATING_KNOTS = {"time": 2, "places": 6}
 BROAD_KNOTS, FEWEST_FOR_BROAD = 60, 400
 """Many rows would set a field's range by their fine detail, so a broad field stands beside it."""
@@ -36,6 +37,8 @@ class RandomEffect:
     distances: np.ndarray | None = None
     """Among those."""
     is_broad: bool = False
+    column: str = ""
+    """That names its groups."""
 
     @property
     def shortest_range(self) -> float:
@@ -60,7 +63,13 @@ def random_effects(dataset: Dataset) -> list[RandomEffect]:
     """With groups, a field may be common to all, or each one's own, or both."""
     groups, found = dataset.groups, []
     if groups is not None:
-        found.append(RandomEffect("groups", _indicators(groups)))
+        name = next((n for n, codes in dataset.groupings.items() if (codes == groups).all()), "")
+        found.append(RandomEffect("groups", _indicators(groups), column=name))
+    found += [
+        RandomEffect("groups", _indicators(codes), column=name)
+        for name, codes in dataset.groupings.items()
+        if groups is not None and codes.any() and has_repeats(codes) and (codes != groups).any()
+    ]
     fields: dict[Source, np.ndarray | None] = {"time": dataset.time, "places": dataset.places}
     for source, axes in fields.items():
         if axes is None or not (width := np.ptp(axes, axis=-1).max()):
@@ -69,6 +78,9 @@ def random_effects(dataset: Dataset) -> list[RandomEffect]:
         found.append(shared := _field(source, positions, MOST_KNOTS[source]))
         if shared.loadings.shape[1] >= FEWEST_FOR_BROAD:
             found.append(replace(_field(source, positions, BROAD_KNOTS), is_broad=True))
+        if source == "time":
+            waves = seasonal_waves(axes, dataset.target)
+            found += [RandomEffect(source, sparse.csr_array(each)) for each in waves]
         if groups is None:
             continue
         apart, count, most = (

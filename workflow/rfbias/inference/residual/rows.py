@@ -21,7 +21,7 @@ from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.random_effects import RandomEffect, random_effects
 from rfbias.streams import stream
 from rfbias.tables.blocks import are_few, blocks
-from rfbias.tables.dataset import Dataset
+from rfbias.tables.dataset import MIN_GROUPS, Dataset
 
 FEWEST_CLUSTERS, FEWEST_DEALT = 100, 30
 """Blocks for the sandwich; and for folds, where they must be too large to be filled in."""
@@ -42,6 +42,8 @@ class Rows:
     dealt_together: np.ndarray | None = None
     """Codes of the rows that share a fold."""
     covariance: Covariance | None = None
+    few_groups: np.ndarray | None = None
+    """Too few to be the clusters always. They are, for an effect that differs among them."""
     are_matched: bool = False
     are_known_by_design: bool = False
     """Whether the groups are matched sets, or have one value of the target each."""
@@ -53,17 +55,19 @@ class Rows:
         clusters, together = (blocks(dataset, count) for count in (FEWEST_CLUSTERS, FEWEST_DEALT))
         rows = cls(dataset.rows, target.weights, target.is_certain, clusters, together)
         parts = list(map(first_guess, random_effects(dataset)))
+        if clusters is not None and are_few(clusters):
+            rows = replace(rows, clusters=None)
         if groups is None:
             return rows._with(parts)
+        if are_few(groups) and groups.max() + 1 >= MIN_GROUPS:
+            rows = replace(rows, few_groups=groups)
         fields = [part for part in parts[1:] if not part.effect.is_nested]
         if groups.max() + 1 == dataset.rows:
-            return replace(rows, clusters=clusters if fields else None)._with(fields)
+            return replace(rows, clusters=rows.clusters if fields else None)._with(fields)
         if all(len(np.unique(groups + 1j * output)) == groups.max() + 1 for output in observed.T):
             # Whitening would weigh contrasts within groups, where the target has none.
             return replace(rows, clusters=groups, are_known_by_design=True)._with(fields)
-        if clusters is groups and are_few(groups):
-            rows = replace(rows, clusters=None)
-        if _are_matched(groups, observed):
+        if are_matched_sets(groups, observed):
             # Only contrasts within a set say anything, as if the sets differed without bound.
             matched = replace(rows, are_matched=True, are_known_by_design=True)
             return matched._with([parts[0]._replace(variance=MOST_VARIANCE)])
@@ -107,6 +111,10 @@ class Rows:
         """Independent, and of one weight."""
         return self.are_independent and self.weights is None
 
+    @cached_property
+    def by_few_groups(self) -> Rows:
+        return replace(self, clusters=self.few_groups, few_groups=None)
+
     def weighted(self, values: np.ndarray) -> np.ndarray:
         return values if self.weights is None else self.weights * values
 
@@ -149,7 +157,7 @@ class Rows:
         return stream(0, "folds").permutation(units.max() + 1)[units] % hands
 
 
-def _are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:
+def are_matched_sets(groups: np.ndarray, observed: np.ndarray) -> bool:
     """By the lower tail of Fisher's F."""
     values, sizes = of_length_one(observed), np.bincount(groups)
     between = sum_of_squares(sums_by(groups, values) / np.sqrt(sizes)[:, None]) / values.shape[1]

@@ -22,6 +22,7 @@ from rfbias.inference.residual.shapes import Shapes
 
 MOST_LEVERAGE = 0.9
 LEAST_FREEDOM = 3
+HETEROGENEITY_LEVEL = 0.2
 _MOST_CALIBRATED = 2
 OBSERVED_SHARE = 1 / 3
 """Studentising by a share s of the observed squares leaves 1 - 3s of a score's skewness."""
@@ -141,11 +142,8 @@ class Residuals:
         elif rows.clusters is not None:
             # Rows of the right length give a cluster too small a sum. Unprojected ones err high.
             left = scaled_rows(shapes.raw, np.sqrt(self._kept[:, 0]))
-        observed = rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
-        if rows.covariance is not None:
-            observed = observed / np.sqrt(self._share_seen(left))
+        observed = self._observed(left, output, rows)
         expected = scaled_rows(left, self._spread[:, output])
-        diagonal = sum_of_squares(observed)
         if rows.covariance is None and rows.clusters is not None:
             shared = self._intraclass_correlation[output]
             parts = expected * math.sqrt(1 - shared), rows.by_cluster(expected) * shared**0.5
@@ -154,26 +152,40 @@ class Residuals:
             )
         elif shapes.width == 1 and rows.are_alike:
             statistic *= self._as_student(statistic / (sum_of_squares(expected) + TINY))
-        # The observed spread allows for unequal variance, and the expected one for skew.
         # Whitened rows outnumber the rows, so their own squares are not the whole diagonal.
-        own = diagonal if rows.covariance is None else None
-        by_model = _tail(statistic, own, expected, shapes.concentration)
-        if self.trusts_variances:
-            return by_model
-        if shapes.width == 1 and not rows.are_independent:
-            information = rows.by_cluster(self.controls.by_weight(left**2))
-            return max(by_model, _sandwich_t(statistic, observed[:, 0], information[:, 0]))
-        return max(by_model, _tail(statistic, diagonal, observed, shapes.concentration))
+        diagonal = sum_of_squares(observed) if rows.covariance is None else None
+        # The expected spread allows for skew, and the observed one for unequal variance.
+        p_values = [_tail(statistic, diagonal, expected, shapes.concentration)]
+        sandwiches = [] if self.trusts_variances else [(rows, observed)]
+        if rows.few_groups is not None and isinstance(left, np.ndarray):
+            by_group = self._observed(left, output, rows.by_few_groups)
+            if _differ(
+                by_group, self._information(left, rows.by_few_groups), sum_of_squares(observed)
+            ):
+                sandwiches.append((rows.by_few_groups, by_group))
+        for units, summands in sandwiches:
+            if shapes.width == 1 and not units.are_independent:
+                p_values.append(_sandwich_t(statistic, summands, self._information(left, units)))
+            else:
+                p_values.append(
+                    _tail(statistic, sum_of_squares(summands), summands, shapes.concentration)
+                )
+        return max(p_values)
 
-    def _share_seen(self, left: np.ndarray) -> float:
-        """Of their variance, by the sandwich: the random effects have fitted some of each row."""
-        assert self.rows.covariance is not None
-        some = left[:, :_MOST_CALIBRATED] * np.sqrt(
-            self.controls.by_weight(np.ones((len(left), 1)))
-        )
-        draws = self.rows.covariance.null_draws
-        seen = sum(sum_of_squares(self.rows.by_cluster(draws * each[:, None])) for each in some.T)
-        return float(np.clip(seen / (sum_of_squares(some) + TINY), 1 - MOST_LEVERAGE, 1))
+    def _observed(self, left: Block, output: int, rows: Rows) -> Block:
+        """Each cluster's scores, restored for what the random effects have fitted of its rows."""
+        observed = rows.by_cluster(scaled_rows(left, self.hc2[:, output]))
+        if rows.covariance is None:
+            return observed
+        roots = np.sqrt(self.controls.by_weight(np.ones((len(left), 1))))
+        some, draws = roots * left[:, :_MOST_CALIBRATED], rows.covariance.null_draws
+        seen = sum(sum_of_squares(rows.by_cluster(draws * each[:, None])) for each in some.T)
+        return observed / np.clip(seen / (sum_of_squares(some) + TINY), 1 - MOST_LEVERAGE, 1) ** 0.5
+
+    def _information(self, left: np.ndarray, rows: Rows) -> np.ndarray:
+        """Each cluster's share of it, for each shape."""
+        squares = rows.by_cluster(self.controls.by_weight(left**2))
+        return squares / (squares.sum(axis=0) + TINY)
 
     def _as_student(self, square: float) -> float:
         """An effect inflates the variance that it is judged by. This undoes that to first order."""
@@ -181,9 +193,18 @@ class Residuals:
         return 1 + (min(square, freedom) - 3) / (2 * freedom)
 
 
+def _differ(scores: np.ndarray, information: np.ndarray, variance: float) -> bool:
+    """Whether groups' scores scatter more than their rows explain, as in Cochran's (1954) Q."""
+    scatter = sum_of_squares(scores - information * scores.sum(axis=0))
+    concentration = (information**2).sum(axis=0).mean()
+    freedom = scores.shape[1] * max(1 / (concentration + TINY) - 1, 1)
+    expected = variance * (1 - concentration) + TINY
+    return bool(chdtrc(freedom, freedom * scatter / expected) < HETEROGENEITY_LEVEL)
+
+
 def _sandwich_t(statistic: float, summands: np.ndarray, information: np.ndarray) -> float:
     """Student's t with the CR2 variance and degrees of freedom of Bell and McCaffrey (2002)."""
-    leverage = np.minimum(information / (information.sum() + TINY), 1 - 1e-9)
+    summands, leverage = summands[:, 0], np.minimum(information[:, 0], 1 - 1e-9)
     variance = ((summands - leverage * summands.sum()) ** 2 / (1 - leverage)).sum()
     each = leverage**2 / (1 - leverage)
     freedom = 1 / (leverage @ leverage + each @ (each.sum() - each) + TINY)

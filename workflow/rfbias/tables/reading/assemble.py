@@ -124,7 +124,7 @@ def assemble(
     def given_as(role: str) -> list[Declared]:
         return [declared[position] for position in roles if roles[position] == role]
 
-    groups, group_facts = group_codes(given_as("group")) if "group" in at else (None, [])
+    groupings, group_facts = group_codes(given_as("group")) if "group" in at else ({}, [])
     time = np.arange(len(rows), dtype=np.float64) if options.time else None
     if "time" in at:
         time = places_in_time(declared[at["time"]])
@@ -133,14 +133,14 @@ def assemble(
         tuple(column.kind for column in used),
         values[: len(used)],
         target,
-        groups,
-        time,
-        options.independent,
+        time=time,
+        independent=options.independent,
         adjusted=tuple(sorted(column.name for column in used if column.name in adjusted)),
         dates=tuple(column.name for column in used if column.is_date),
         places=places_in_space(given_as("coords")) if "coords" in at else None,
         prefixes={name: codes for name, codes in prefixes.items() if codes is not None},
     )
+    dataset = dataset.grouped_by(groupings) if groupings else dataset
     named = {
         f"{role}_name": names[at[role]] if role in at else None
         for role in ("time", "event", *DESIGN_ROLES)

@@ -11,9 +11,9 @@ from rfbias.tables.reading.prefixes import prefix_codes
 from rfbias.tables.study_design import Declared
 
 
-def group_codes(columns: list[Declared]) -> tuple[NDArray[np.int64], list[str]]:
-    """A code for each combination of the columns' values, and any fact to report."""
-    codes, facts = np.zeros((), np.int64), []
+def group_codes(columns: list[Declared]) -> tuple[dict[str, NDArray[np.int64]], list[str]]:
+    """Each column's codes, and any fact to report."""
+    groupings, facts = {}, []
     for column in columns:
         name, variable = column.name, column.variable
         if (missing := np.isnan(variable.values)).any():
@@ -22,21 +22,21 @@ def group_codes(columns: list[Declared]) -> tuple[NDArray[np.int64], list[str]]:
                 f"first in {column.locate(int(missing.argmax()))}. Give every row a group, "
                 "or name a group such as NA with --not-missing."
             )
-        codes = dense(codes * len(missing) + dense(variable.values))
+        codes = groupings[name] = dense(variable.values)
     is_all_different = len(columns) == 1 and codes.max() + 1 == len(codes)
     if is_all_different and (prefixes := prefix_codes(variable)) is not None:
-        codes = prefixes
+        codes = groupings[name] = prefixes
         first = variable.values[codes == np.bincount(codes).argmax()][:2].astype(np.intp)
         facts.append(
             f"Every row has its own {name!r}, so the {codes.max() + 1:,} groups are what those "
             f"start with: {listed([variable.labels[at] for at in first])} are in one (--group)."
         )
-    if not codes.any():
+    if not np.any(list(groupings.values())):
         names = listed([each.name for each in columns])
         raise InputError(
             f"Every row has the same {names} (--group), and at least 2 groups are needed."
         )
-    return codes, facts
+    return groupings, facts
 
 
 def places_in_time(column: Declared) -> NDArray[np.float64]:
