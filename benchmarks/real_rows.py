@@ -66,12 +66,18 @@ DEPENDENT = [
     Dependent(Table("MASS/epil", "y", ("lbase", "lage", "V4")), ("subject",), adding=("base",)),
     Dependent(Table("MASS/bacteria", "y", ("ap", "hilo")), ("ID",)),
     Dependent(Table("MASS/nlschools", "lang"), ("class",), adding=("IQ", "SES")),
-    Dependent(Table("geepack/respiratory", "outcome"), ("id", "center"), adding=("treat", "baseline")),
-    Dependent(Table("modeldata/concrete", "compressive_strength"), MIX, (), ("age", "cement"), False),
-    Dependent(Table("datasets/Seatbelts", "DriversKilled", ("drivers", "front", "rear", "VanKilled"))),
+    Dependent(
+        Table("geepack/respiratory", "outcome"), ("id", "center"), adding=("treat", "baseline")
+    ),
+    Dependent(
+        Table("modeldata/concrete", "compressive_strength"), MIX, (), ("age", "cement"), False
+    ),
+    Dependent(
+        Table("datasets/Seatbelts", "DriversKilled", ("drivers", "front", "rear", "VanKilled"))
+    ),
     Dependent(Table("nlme/Wheat2", "yield"), coords=("longitude", "latitude")),
     Dependent(Table("MASS/Boston", "medv"), adding=("rm", "lstat")),
-]  # fmt: skip
+]
 
 
 def audit(X: pd.DataFrame, y: pd.Series, **options: Any) -> Audit:
@@ -107,9 +113,8 @@ def independent(table: Table) -> str:
         )
         wanted, gap = confirmed(plain), found.skill.value - plain.skill.value
         lost = sorted(wanted - confirmed(found))
-        lines.append(
-            f"{signs(found)}: {len(wanted) - len(lost)} of {len(wanted)}, skill {gap:+.3f} {lost or ''}"
-        )
+        kept = f"{len(wanted) - len(lost)} of {len(wanted)}"
+        lines.append(f"{signs(found)}: {kept}, skill {gap:+.3f} {lost or ''}")
     return " | nearly sorted: ".join(lines)
 
 

@@ -213,12 +213,80 @@ def test_rows_made_by_smote_are_left_out():
 
 
 def test_stacked_imputations_are_near_copies_and_no_measurement_is_advised():
-    rng = np.random.default_rng(8)
-    X, y = np.tile(rng.normal(size=(100, 8)), (5, 1)), np.tile(rng.normal(size=100), 5)
-    X = np.where(np.tile(rng.random((100, 8)) < 0.2, (5, 1)), rng.normal(size=X.shape), X)
-    found = rfbias.audit(X, y, **QUICKLY)
-    assert "near copies" in found.dependence.message and not found.dependence.option
-    assert not mattering(found) and found.skill.low < 0 < found.skills["R² for new rows"].low
+    false = []
+    for seed in range(12):
+        rng = np.random.default_rng(seed)
+        X, y = np.tile(rng.normal(size=(100, 8)), (5, 1)), np.tile(rng.normal(size=100), 5)
+        X = np.where(np.tile(rng.random((100, 8)) < 0.2, (5, 1)), rng.normal(size=X.shape), X)
+        found = rfbias.audit(X, y, **QUICKLY)
+        assert "near copies" in found.dependence.message and not found.dependence.option
+        assert found.skill.value < 0.15 < found.skills["R² for new rows"].low
+        false += mattering(found)
+    assert len(false) <= 0.05 * 12 * 8
+
+
+def noise_alarms(draw, seeds):
+    """The share of noise columns whose p-value for being related is within 0.05."""
+    audits = (
+        rfbias.audit(X, y, **said, **QUICKLY)
+        for X, y, said in map(draw, map(np.random.default_rng, range(seeds)))
+    )
+    return np.mean([each.variables["p_value"].filter(like="noise") <= 0.05 for each in audits])
+
+
+@pytest.mark.parametrize("is_declared", [False, True])
+@pytest.mark.parametrize("is_crossed", [False, True])
+def test_a_second_grouping_is_allowed_for_whether_crossed_or_nested(is_crossed, is_declared):
+    def draw(rng):
+        first, second = (
+            np.arange(400) // 20,
+            np.arange(400) % 20 if is_crossed else np.arange(400) // 4,
+        )
+        X = clustered_noise(rng, first).assign(site_id=first, subject=second)
+        y = rng.normal(size=20)[first] + rng.normal(size=100)[second] + rng.normal(size=400)
+        return X, y, {"group": ["subject", "site_id"]} if is_declared else {}
+
+    assert noise_alarms(draw, 8) <= 0.13
+
+
+def test_a_panels_years_are_found_beside_its_firms():
+    def draw(rng):
+        firm, year = np.divmod(np.arange(360), 12)
+        y = rng.normal(size=30)[firm] + rng.normal(size=12)[year] + rng.normal(size=360)
+        return clustered_noise(rng, year).assign(firm=firm, year=2000 + year), y, {}
+
+    assert noise_alarms(draw, 8) <= 0.13
+
+
+def test_series_with_the_same_seasons_are_not_related_for_that():
+    def draw(rng):
+        values = np.sin(np.arange(180) * np.pi / 6 + 7 * rng.random((5, 1)))
+        values += 0.7 * rng.normal(size=values.shape)
+        return pd.DataFrame(values[1:].T).add_prefix("noise"), values[0], {"time": "rows"}
+
+    assert noise_alarms(draw, 10) <= 0.13
+
+
+def test_slopes_that_scatter_about_zero_among_eight_subjects_are_no_effect():
+    def draw(rng):
+        subject, X = np.arange(8).repeat(30), rng.normal(size=(240, 3))
+        y = (X * rng.normal(size=(8, 3))[subject]).sum(axis=1) + rng.normal(size=240)
+        return pd.DataFrame(X).add_prefix("noise"), y, {"groups": subject}
+
+    assert noise_alarms(draw, 20) <= 0.13
+
+
+def test_two_times_cost_no_power():
+    x, error = np.random.default_rng(0).normal(size=(2, 240))
+    found = rfbias.audit(x[:, None], x / 2 + error, time=np.arange(240) % 2, **QUICKLY)
+    assert found.variables["p_value"].iloc[0] < 1e-6
+
+
+def test_a_file_sorted_by_site_and_then_by_class_is_no_series():
+    rng = np.random.default_rng(0)
+    size, (site, y) = rng.normal(size=200), rng.random((2, 200)) < 0.5
+    table = designs.table({"size": size, "x": size + y / 2, "site": site}, y)
+    assert not signs_of(table.take(np.lexsort((size, y, site))))
 
 
 def test_a_full_factorial_with_replicates_has_no_copies():

@@ -107,8 +107,9 @@ def _within_sites(subjects: Subjects, dataset: Dataset, ranks: np.ndarray) -> Su
     for at in levels.argsort(kind="stable")[: min((levels <= _MOST_SITES).sum(), _MOST_SITES)]:
         name, sites = dataset.names[at], dataset.codes[at].astype(np.int64)
         codes = dense(own * _MOST_SITES + sites)
-        if name not in dataset.adjusted and 1.5 * subjects.number <= codes.max() < dataset.rows / 2:
-            if (fixed := _within(codes, ranks)[0].sum()) > most:
-                groupings = subjects.groupings | {name: sites}
-                best, most = Subjects(groupings, int(codes.max()) + 1, subjects.is_named), fixed
+        is_split = 1.5 * subjects.number <= codes.max() < dataset.rows / 2
+        fixed = _within(codes, ranks)[0].sum() if is_split and name not in dataset.adjusted else 0
+        if fixed > most:
+            groupings = subjects.groupings | {name: sites}
+            best, most = Subjects(groupings, int(codes.max()) + 1, subjects.is_named), fixed
     return best
