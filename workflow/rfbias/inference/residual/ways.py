@@ -128,7 +128,10 @@ def on_its_own(problem: Problem, members: list[int]) -> list[Way]:
     if shapes.shape[1] < 2 or (len(members) == 1 and not terms[0].trend.size):
         return [Way(share, shapes), *ways]
     share /= TREND + SHAPE
-    return [Way(share * TREND, shapes[:, :1]), Way(share * SHAPE, shapes), *ways]
+    # Ranks leap where a series sets a record, so there the trend is the values themselves.
+    is_series = len(members) == 1 and any(p.effect.source == "time" for p in problem.rows.parts)
+    trend = terms[0].paired if is_series else shapes[:, :1]
+    return [Way(share * TREND, trend), Way(share * SHAPE, shapes), *ways]
 
 
 def principal_components(blocks: list[np.ndarray], most: int) -> np.ndarray:
