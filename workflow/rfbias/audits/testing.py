@@ -10,12 +10,10 @@ from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.columns import make_columns
 from rfbias.inference.combining import combined
-from rfbias.inference.dependence.finding import ranks_of
-from rfbias.inference.dependence.order import inflation
+from rfbias.inference.dependence.order import trusted_inflation
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import MOST_STAND_INS
 from rfbias.inference.residual.answers import Answer, Team, ask
-from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.inference.trial import Trial
 from rfbias.storage.keys import load
@@ -29,8 +27,6 @@ NOBODY = -1
 _P_VALUES = {"related_p", "adds_p", "joint_p", "p_of_leader"}
 FEWEST_EFFECTIVE_ROWS = 10
 """With fewer, a column's lack of evidence says nothing."""
-MOST_DEFLATED = 2
-"""Bartlett's formula is trusted up to this factor. Past it, memory is long and it errs low."""
 
 
 def questions(inquiry: Inquiry, found: Found) -> Found:
@@ -105,11 +101,11 @@ def _with_file_order(dataset: Dataset, test: Callable[[Dataset], Found]) -> Foun
     """
     found = plain = test(dataset.without_file_order)
     if dataset.without_file_order is not dataset:
-        factor, in_series = inflation(dataset, ranks_of(dataset), LEVEL), test(dataset)
+        factor, in_series = trusted_inflation(dataset), test(dataset)
         found = {name: np.where(factor > 1, in_series[name], plain[name]) for name in plain}
         for name in plain.keys() & _P_VALUES:
             deflated = chdtrc(1, chdtri(1, plain[name]) / factor)
-            for at in np.flatnonzero((factor > 1) & (factor <= MOST_DEFLATED)):
+            for at in np.flatnonzero((factor > 1) & (factor < np.inf)):
                 if not np.isnan(both := [deflated[at], in_series[name][at]]).any():
                     found[name][at] = combined(both)
     return found | {

@@ -12,8 +12,8 @@ from rfbias.errors import InputError
 from rfbias.inference.dependence.copies import made_from_others
 from rfbias.inference.dependence.linkage import SAME_THING, near_copies
 from rfbias.inference.dependence.order import MATERIAL, inflation, rough_keys, sort_keys
+from rfbias.inference.dependence.ranks import ranks_of
 from rfbias.inference.dependence.subjects import COLUMN_LEVEL, candidates
-from rfbias.inference.residual.matrices import of_length_one
 from rfbias.inference.residual.mixed_model import evidence, mixed_model
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.random_effects import RandomEffect, Source
@@ -21,7 +21,6 @@ from rfbias.tables.blocks import are_few
 from rfbias.tables.canonical import canonical, in_order_of_content, rows_by_content
 from rfbias.tables.dataset import Dataset, Sign
 from rfbias.tables.places import as_places, coordinate_pairs
-from rfbias.tables.ranks import mid_ranks
 from rfbias.tables.sampling import stratified_sample
 
 IF_NAMED, IF_GUESSED = 2.71, 9.55
@@ -169,8 +168,3 @@ def _is_shown(dataset: Dataset, source: Source, is_named: bool = False, column: 
     if is_named:
         return any(evidence(each, is_asked) >= IF_NAMED for each in (marginal, search.best))
     return evidence(search.best, is_asked) >= IF_GUESSED
-
-
-def ranks_of(dataset: Dataset) -> np.ndarray:
-    """Rows by variables, centred and of length 1."""
-    return of_length_one(np.array(list(map(mid_ranks, dataset.codes))).T)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import ndtri
 
+from rfbias.inference.dependence.ranks import ranks_of
 from rfbias.inference.residual.matrices import TINY, of_length_one, squares_by_column
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.terms import make_term
@@ -14,6 +15,7 @@ IN_ORDER, ROUGHLY_IN_ORDER = 0.9, 0.3
 """The share of steps that go one way; a correlation with the place in the file."""
 MATERIAL = 1.15
 """So many times a test's variance takes false alarms from 5% to about 7%."""
+MOST_TRUSTED, LONG_MEMORY, _ANY_SIGN = 2, 0.5, 0.05
 _FEW_VALUES, _MOST_KEYS, _MOST_STRETCHES, _COURSE_DEGREE = 10, 5, 20, 5
 
 
@@ -43,6 +45,17 @@ def inflation(dataset: Dataset, ranks: np.ndarray, level: float) -> np.ndarray:
     return 1 + 2 * np.where(is_sure, rise, 0).max(axis=1)
 
 
+def trusted_inflation(dataset: Dataset) -> np.ndarray:
+    """Endless where memory is long: the formula then errs low, as one series soaks up another."""
+    factor = inflation(dataset, ranks := ranks_of(dataset), _ANY_SIGN)
+    return np.where((factor > MOST_TRUSTED) | (_memory(ranks) > LONG_MEMORY), np.inf, factor)
+
+
+def _memory(columns: np.ndarray) -> np.ndarray:
+    """Each one's correlation between neighbouring rows."""
+    return np.vecdot(columns[1:].T, columns[:-1].T) / (squares_by_column(columns) + TINY)
+
+
 def sort_keys(dataset: Dataset) -> list[int]:
     """The columns that the file is sorted by, first or within the first. A clock is none."""
     return _keys(dataset, _stretches(dataset))[:_MOST_KEYS]
@@ -63,8 +76,7 @@ def rough_keys(ranks: np.ndarray) -> list[int]:
     """Those that it is nearly sorted by. They rise along the file, and scatter freely."""
     rows = len(ranks)
     course = of_length_one(legvander(np.linspace(-1, 1, rows), _COURSE_DEGREE)[:, 1:])
-    scatter = Projection.of(rows).extended(course).residuals(ranks)
-    memory = np.vecdot(scatter[1:].T, scatter[:-1].T) / (squares_by_column(scatter) + TINY)
+    memory = _memory(Projection.of(rows).extended(course).residuals(ranks))
     rise = abs(course[:, 0] @ ranks)
     is_key = (rise > ROUGHLY_IN_ORDER) & (memory < ROUGHLY_IN_ORDER)
     return [at for at in np.argsort(-rise, kind="stable").tolist() if is_key[at]][:_MOST_KEYS]
