@@ -13,11 +13,11 @@ from rfbias.forest.columns import make_columns
 from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate
-from rfbias.inference.residual.rows import are_matched_sets
+from rfbias.inference.residual.matrices import TINY
 from rfbias.measures.out_of_bag import out_of_bag_predictions
 from rfbias.streams import stream
 from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks
-from rfbias.tables.dataset import Dataset, Kind, has_repeats
+from rfbias.tables.dataset import Dataset, Kind
 from rfbias.tables.ranks import dense
 
 SINGLE_COLUMN_SHARE = 0.3
@@ -59,7 +59,7 @@ class _Predictor:
     def __init__(self, inquiry: Inquiry, groups: np.ndarray | None) -> None:
         self.inquiry, self.dataset = inquiry, replace(inquiry.dataset, groups=groups)
         self.columns, rows = inquiry.columns, self.dataset.rows
-        if groups is None and (known := _with_structure_as_columns(inquiry.dataset)):
+        if groups is None and (known := _with_positions(inquiry.dataset)):
             self.columns = make_columns(known, "factor")
         self.units = np.arange(rows) if groups is None else groups
         self.truth = np.array(list(self.dataset.target.outputs()))
@@ -73,6 +73,8 @@ class _Predictor:
         """The skill, and the area under the curve."""
         target = self.dataset.target
         predicted = self.predict(np.arange(len(self.columns.info)), trees)
+        if self.dataset.groups is None and (known := self.inquiry.dataset.groups) is not None:
+            predicted += [_learnt_from_group(each, known) for each in self.truth - predicted]
         # Rows that are new one by one still depend on each other, which widens an interval.
         units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
         if target.times is not None:
@@ -96,27 +98,20 @@ class _Predictor:
         return error_removed(self.dataset.target, predicted, self.baseline, self.units)
 
 
-def _with_structure_as_columns(dataset: Dataset) -> Dataset | None:
-    """A new row's subject, time and place are known. In a matched set, the others give it away."""
-    sure, more = dataset.without_file_order, list[tuple[Kind, np.ndarray]]()
-    observed = np.array(list(sure.target.outputs())).T
-    if (
-        sure.groups is not None
-        and has_repeats(sure.groups)
-        and not are_matched_sets(sure.groups, observed)
-    ):
-        more.append(("categorical", sure.groups))
-    more += [] if sure.time is None else [("numeric", sure.time)]
-    more += [] if sure.places is None else [("numeric", axis) for axis in sure.places]
-    if not more:
+def _with_positions(dataset: Dataset) -> Dataset | None:
+    """A new row's time and place are known, so they are further columns."""
+    sure = dataset.without_file_order
+    if not (axes := [each for each in (sure.time, sure.places) if each is not None]):
         return None
-    kinds, values = zip(*more, strict=True)
-    return replace(
-        sure,
-        names=sure.names + kinds,
-        kinds=sure.kinds + kinds,
-        values=np.vstack([sure.values, values]),
-    )
+    values = np.vstack([sure.values, *axes])
+    more: tuple[Kind, ...] = tuple("numeric" for _ in values[len(sure.names) :])
+    return replace(sure, names=sure.names + more, kinds=sure.kinds + more, values=values)
+
+
+def _learnt_from_group(errors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """What its group's other rows say of a row's error. As a column, the groups would overfit."""
+    others = (np.bincount(groups, errors)[groups] - errors) / np.bincount(groups)[groups]
+    return max(others @ errors / (others @ others + TINY), 0) * others
 
 
 def calibrated(

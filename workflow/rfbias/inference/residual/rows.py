@@ -67,7 +67,7 @@ class Rows:
         if all(len(np.unique(groups + 1j * output)) == groups.max() + 1 for output in observed.T):
             # Whitening would weigh contrasts within groups, where the target has none.
             return replace(rows, clusters=groups, are_known_by_design=True)._with(fields)
-        if are_matched_sets(groups, observed):
+        if _are_matched(groups, observed):
             # Only contrasts within a set say anything, as if the sets differed without bound.
             matched = replace(rows, are_matched=True, are_known_by_design=True)
             return matched._with([parts[0]._replace(variance=MOST_VARIANCE)])
@@ -157,7 +157,7 @@ class Rows:
         return stream(0, "folds").permutation(units.max() + 1)[units] % hands
 
 
-def are_matched_sets(groups: np.ndarray, observed: np.ndarray) -> bool:
+def _are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:
     """By the lower tail of Fisher's F."""
     values, sizes = of_length_one(observed), np.bincount(groups)
     between = sum_of_squares(sums_by(groups, values) / np.sqrt(sizes)[:, None]) / values.shape[1]
