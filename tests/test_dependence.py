@@ -116,6 +116,17 @@ def test_subjects_under_a_strong_trend_are_found_and_treated_as_declared(label):
     assert declared.dependence is None and found.skills == declared.skills
 
 
+@pytest.mark.parametrize("has_identifier", [False, True])
+def test_a_whole_number_that_is_measured_once_a_subject_stays_a_predictor(has_identifier):
+    rng = np.random.default_rng(0)
+    subject = np.arange(60).repeat(4)
+    grams = rng.integers(100, 400, 60)[subject]
+    columns = {"grams": grams, **clustered_noise(rng, subject)}
+    y = grams / 50 + rng.normal(size=60)[subject] + rng.normal(size=240) / 2
+    table = designs.table(columns | ({"subject": subject} if has_identifier else {}), y)
+    assert "grams" in with_found_structure(table)[1].names
+
+
 def test_numbers_that_start_again_at_each_centre_name_subjects_together_with_it():
     rng = np.random.default_rng(1)
     subject = np.arange(80).repeat(4)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
+from rfbias.inference.dependence.order import is_monotone
 from rfbias.inference.residual.matrices import sums_by
 from rfbias.tables.blocks import FEW_GROUPS, are_few
 from rfbias.tables.dataset import MIN_GROUPS, Dataset, has_repeats
@@ -68,11 +69,11 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
 
 
 def _are_labels(values: np.ndarray, codes: np.ndarray, is_named: bool) -> bool:
-    """Numbers that were handed out: each to about one run of rows, or to equally many."""
+    """Numbers that were handed out: in the file's order, or one after another to equally many."""
     if is_named or (sizes := np.bincount(codes)).size < FEW_GROUPS or (values % 1 > 0).any():
         return is_named
-    is_in_runs = np.count_nonzero(np.diff(codes)) < 1.5 * len(sizes)
-    return bool(is_in_runs or sizes.var() < sizes.mean() / 3)
+    is_counted = np.ptp(values) < 2 * len(sizes) and sizes.var() < sizes.mean() / 3
+    return bool(is_counted or is_monotone(values))
 
 
 def _apart_if_missing(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
