@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
+from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
 import designs
@@ -18,7 +19,9 @@ from rfbias.inference.residual.covariance import (
 from rfbias.inference.residual.matrices import indicators
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.random_effects import random_effects
+from rfbias.inference.residual.seasons import seasonal_waves
 from rfbias.tables.blocks import blocks
+from rfbias.tables.target import Target
 
 ROWS = 120
 
@@ -119,3 +122,13 @@ def test_blocks_are_compact_and_keep_a_place_whole(seed):
     codes = blocks(designs.table({"x": places[0]}, places[1], places=places), 16)
     assert codes.max() == 15 and (codes[::2] == codes[1::2]).all()
     assert max(np.ptp(places[:, codes == code], axis=1).max() for code in range(16)) < 0.55
+
+
+@pytest.mark.parametrize("memory", [0, 0.9, 1])
+def test_a_series_without_seasons_seldom_gets_a_wave_and_one_with_gets_its_own(memory):
+    time, rng = np.arange(240.0), np.random.default_rng(0)
+    series = lfilter([1], [1, -memory], rng.normal(size=(100, 240)))
+    assert np.mean([bool(seasonal_waves(time, Target.of(each))) for each in series]) <= 0.1
+    season = 2 * np.sin(time * np.pi / 6)
+    waves = seasonal_waves(time, Target.of(series[0] + season))
+    assert np.linalg.lstsq(waves[0], season)[1] < 0.1 * season @ season

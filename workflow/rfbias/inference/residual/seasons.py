@@ -3,12 +3,13 @@
 from itertools import islice
 
 import numpy as np
+from scipy.special import fdtri
 lazy from scipy.ndimage import maximum_filter1d, median_filter
 
 from rfbias.tables.target import Target
 
-MOST_WAVES, STRAY_WAVES, FEWEST_CYCLES = 4, 0.2, 2
-_PADDING, _NEARBY, _MOST_STEPS = 16, 21, 200_000
+MOST_WAVES, STRAY_WAVES, FEWEST_CYCLES = 4, 0.05, 2
+_PADDING, _NEARBY, _MOST_STEPS = 16, 31, 200_000
 
 
 def seasonal_waves(time: np.ndarray, target: Target) -> list[np.ndarray]:
@@ -24,8 +25,9 @@ def seasonal_waves(time: np.ndarray, target: Target) -> list[np.ndarray]:
     ]
     power = (abs(np.fft.rfft(sums, _PADDING * count)) ** 2).sum(axis=0)
     # An exponential's median is log 2 times its mean.
-    usual = median_filter(power[::_PADDING], _NEARBY, mode="nearest").repeat(_PADDING) / np.log(2)
-    stands_out = power > usual[: len(power)] * np.log(count / 2 / STRAY_WAVES)
+    usual = median_filter(power[::_PADDING], _NEARBY, mode="mirror").repeat(_PADDING) / np.log(2)
+    # That median is itself noisy, about as a chi-square on half as many degrees of freedom is.
+    stands_out = power > usual[: len(power)] * fdtri(2, _NEARBY / 2, 1 - STRAY_WAVES / count)
     highest = power >= maximum_filter1d(power, 4 * _PADDING)
     peaks = np.flatnonzero(stands_out & highest)
     peaks = peaks[peaks >= FEWEST_CYCLES * _PADDING]
