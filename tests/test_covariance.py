@@ -33,7 +33,8 @@ def panel(seed):
     table = designs.table({"x": time}, rng.normal(size=ROWS), groups=groups, time=time)
     variances, ranges = rng.lognormal(size=3), rng.uniform(0.05, 2, 2)
     shapes = [(), (ranges[0], 0), (ranges[1], 0)]
-    parts = list(map(Part, random_effects(table), variances, shapes, strict=True))
+    without_waves = [each for each in random_effects(table) if each.loadings.shape[1] > 2]
+    parts = list(map(Part, without_waves, variances, shapes, strict=True))
     same, apart = groups[:, None] == groups, abs(time[:, None] - time) / 40
     kernels = [same, np.exp(-apart / ranges[0]), same * np.exp(-apart / ranges[1])]
     return rng, parts, np.eye(ROWS) + np.tensordot(variances, kernels, 1)

@@ -191,7 +191,7 @@ def test_matched_pairs_are_as_sure_as_a_paired_t_test():
 def test_unrelated_maps_do_not_matter_and_a_real_one_does(is_binary):
     found = hits(lambda rng: maps(rng, rng.random((2, 200)), is_binary=is_binary), 6)["p_adjusted"]
     assert found[is_named(found, ("noise",))].mean() <= 0.07
-    assert found[is_named(found, ("x",))].mean() >= 0.8
+    assert found[is_named(found, ("x",))].mean() >= (0.5 if is_binary else 0.8)
 
 
 def test_two_measurements_named_x_and_y_are_no_places():

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import fdtri
 lazy from scipy.ndimage import maximum_filter1d, median_filter
 
+from rfbias.inference.residual.matrices import TINY
 from rfbias.tables.target import Target
 
 MOST_WAVES, STRAY_WAVES, FEWEST_CYCLES = 4, 0.05, 2
@@ -19,11 +20,11 @@ def seasonal_waves(time: np.ndarray, target: Target) -> list[np.ndarray]:
     codes = steps.round().astype(np.intp)
     if (count := codes.max() + 1) < _NEARBY:
         return []
-    # Without the taper, a trend would leak into every frequency.
-    sums = [
-        np.bincount(codes, output) * np.hanning(count) for output in islice(target.outputs(), 8)
-    ]
-    power = (abs(np.fft.rfft(sums, _PADDING * count)) ** 2).sum(axis=0)
+    sums = np.array([np.bincount(codes, output) for output in islice(target.outputs(), 8)])
+    # Prewhitening keeps a trend from leaking into every frequency.
+    memory = (sums[:, 1:] * sums[:, :-1]).sum() / ((sums[:, :-1] ** 2).sum() + TINY)
+    news = sums[:, 1:] - memory * sums[:, :-1]
+    power = (abs(np.fft.rfft(news, _PADDING * count)) ** 2).sum(axis=0)
     # An exponential's median is log 2 times its mean.
     usual = median_filter(power[::_PADDING], _NEARBY, mode="mirror").repeat(_PADDING) / np.log(2)
     # That median is itself noisy, about as a chi-square on half as many degrees of freedom is.
