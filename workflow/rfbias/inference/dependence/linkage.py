@@ -2,16 +2,18 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.special import gammaln
+from scipy.special import comb
 lazy from scipy.sparse.csgraph import connected_components
 
 from rfbias.inference.dependence.copies import FEWEST_COPIED
 from rfbias.tables.blocks import are_few
-from rfbias.tables.dataset import Dataset
+from rfbias.tables.dataset import Dataset, has_repeats
 
 MOST_COLUMNS, MOST_CHANCE = 20, 0.2
 """Those in which two rows are least likely to agree, and how likely that may be."""
-FEWEST_SHARED = 3
+FEWEST_SHARED, PAIRS_POWER = 3, 1.5
+"""With rows ** 2 pairs, that power lets chance link about the root of the rows."""
+_PROBED_ROWS = 10_000
 SAME_THING = 0.9
 """A rank correlation from which two columns measure one thing, and so agree together."""
 
@@ -26,25 +28,25 @@ def near_copies(dataset: Dataset, ranks: np.ndarray) -> np.ndarray | None:
             chosen.append(at)
     if len(chosen) < FEWEST_SHARED:
         return None
-    codes, is_present, links = dataset.codes[chosen], ~np.isnan(dataset.values[chosen]), []
-    shares = np.array([np.bincount(each)[each] / rows for each in codes])
-    for key in range(len(chosen)):
-        # Rows that agree in most are neighbours once sorted, by whichever column first.
-        order = np.lexsort(np.roll(codes, key, axis=0))
-        first, second = order[:-1], order[1:]
-        agree = (codes[:, first] == codes[:, second]) & is_present[:, first]
-        surprise = -(np.log(shares[:, first]) * agree).sum(axis=0)
-        # Chance has as many tries as there are pairs of rows, and sets of columns to agree in.
-        count = agree.sum(axis=0)
-        bar = (
-            1.5 * np.log(rows)
-            + gammaln(len(chosen) + 1)
-            - gammaln(count + 1)
-            - gammaln(len(chosen) - count + 1)
-        )
-        is_linked = (count >= FEWEST_SHARED) & (surprise > bar)
-        links.append([first[is_linked], second[is_linked]])
+    by_content = np.lexsort(dataset.codes[chosen[::-1]])
+    codes, links = dataset.codes[chosen].T[by_content], []
+    surprises = np.array([np.log(rows / np.bincount(each))[each] for each in codes.T], np.float32).T
+    surprises[np.isnan(dataset.values[chosen].T[by_content])] = 0
+    # Chance has many pairs of rows to try, and many sets of columns to agree in.
+    bars = PAIRS_POWER * np.log(rows) + np.log(comb(len(chosen), np.arange(len(chosen) + 1)))
+    bars[:FEWEST_SHARED] = np.inf
+
+    def linked(order: np.ndarray) -> np.ndarray:
+        surprise = surprises[order[1:]] * (np.diff(codes[order], axis=0) == 0)
+        is_linked = surprise.sum(axis=1) > bars[np.count_nonzero(surprise, axis=1)]
+        return by_content[np.array([order[:-1][is_linked], order[1:][is_linked]])]
+
+    for key in codes.T:
+        # Rows that agree in much are neighbours once sorted, by whichever column first.
+        order = np.argsort(key, kind="stable")
+        probe = linked(order[max(rows - _PROBED_ROWS, 0) // 2 :][:_PROBED_ROWS])
+        links.append(linked(order) if probe.size >= FEWEST_COPIED * _PROBED_ROWS else probe)
     pairs = np.hstack(links)
     graph = sparse.coo_array((np.ones(pairs.shape[1]), tuple(pairs)), (rows, rows))
-    count, groups = connected_components(graph, directed=False)
-    return groups.astype(np.int64) if count <= rows / 1.2 and not are_few(groups) else None
+    groups = connected_components(graph, directed=False)[1].astype(np.int64)
+    return groups if has_repeats(groups) and not are_few(groups) else None

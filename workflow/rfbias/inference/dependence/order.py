@@ -89,9 +89,10 @@ def _is_key(values: np.ndarray, codes: np.ndarray, has_levels: bool, stretches: 
         return False
     if has_levels or len(sizes) <= _FEW_VALUES:
         return bool(runs <= min(len(sizes) * stretches, len(codes) / 4))
-    steps = np.diff(values)
-    is_clock = np.median(steps) != 0 and np.mean(steps == np.median(steps)) > IN_ORDER
-    return is_monotone(values) and not is_clock
+    if not is_monotone(values):
+        return False
+    usual = np.median(steps := np.diff(values))
+    return not (usual and np.mean(steps == usual) > IN_ORDER)
 
 
 def is_monotone(values: np.ndarray) -> bool:
