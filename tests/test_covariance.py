@@ -68,7 +68,7 @@ def test_whitening_and_projecting_are_generalised_least_squares(seed):
 def test_the_restricted_likelihood_is_the_dense_one(seed):
     rng, parts, dense = panel(seed)
     y, X = rng.normal(size=ROWS), rng.normal(size=(ROWS, 3))
-    found = restricted_deviance([part.effect for part in parts], y[:, None], X)(parts)
+    found = restricted_deviance(parts, y[:, None], X)(parts)
     assert found == pytest.approx(dense_deviance(dense, y, X), abs=1e-2)
 
 

@@ -13,7 +13,7 @@ from rfbias.inference.dependence.copies import made_from_others
 from rfbias.inference.dependence.linkage import SAME_THING, near_copies
 from rfbias.inference.dependence.order import MATERIAL, inflation, rough_keys, sort_keys
 from rfbias.inference.dependence.ranks import ranks_of
-from rfbias.inference.dependence.subjects import COLUMN_LEVEL, candidates
+from rfbias.inference.dependence.subjects import COLUMN_LEVEL, are_years, candidates
 from rfbias.inference.residual.mixed_model import evidence, mixed_model
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.random_effects import RandomEffect, Source
@@ -49,7 +49,9 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
         if dataset.time is None:
             dataset = next(_with_dates(dataset), dataset)
         # A file of many subjects is sorted by them, and their course is allowed for already.
+        # But a prefix may be a period, as in 1970-Q1.
         has_many = dataset.groups is not None and not are_few(dataset.groups)
+        has_many &= dataset.prefixes.keys().isdisjoint(n for s in dataset.signs for n in s.columns)
         if dataset.groups is None:
             dataset = _with_near_copies(dataset)
         if dataset.time is None and dataset.places is None and not has_many:
@@ -117,16 +119,12 @@ def _make_a_map(dataset: Dataset, axes: list[int]) -> bool:
 
 def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
     ordered = canonical(dataset)
-    years = [n for n, x in zip(ordered.names, ordered.values, strict=True) if _are_years(n, x)]
+    years = [n for n, x in zip(ordered.names, ordered.values, strict=True) if are_years(n, x)]
     for name in [n for n in (*ordered.dates, *years) if n not in dataset.adjusted][:_MOST_TRIED]:
         dates = dataset.values[dataset.names.index(name)]
         is_time = not np.isnan(dates).any() and len(np.unique(dates)) >= _FEWEST_DATES
         if is_time and _is_shown(replace(dataset, time=dates), "time"):
             yield _declared(dataset, Sign("dates", (name,)), time=dates)
-
-
-def _are_years(name: str, values: np.ndarray) -> bool:
-    return name.casefold() in ("year", "yr") and bool(1500 < values.min() < values.max() < 2200)
 
 
 def _with_order(dataset: Dataset) -> Dataset:

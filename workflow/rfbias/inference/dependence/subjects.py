@@ -23,7 +23,7 @@ FIXED_TRAITS = 3
 """A factor may have an attribute or two. With this many columns fixed, it is a unit of its own."""
 COLUMN_LEVEL, MATERIAL = 0.01, 0.5
 """A column is alike within groups if that is sure, and raises its mean's variance by this share."""
-_MOST_CANDIDATES, _MOST_SITES = 3, 100
+_MOST_CANDIDATES, _MOST_SITES, _MOST_MISSING = 3, 100, 0.05
 
 
 class Subjects(NamedTuple):
@@ -41,6 +41,9 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
     ):
         is_named = bool(SUBJECT_NAME.search(name))
         is_label = kind != "numeric" or _are_labels(values, codes, is_named)
+        is_label &= is_named or (
+            np.isnan(values).mean() <= _MOST_MISSING and not are_years(name, values)
+        )
         if is_label and name not in (*dataset.adjusted, *dataset.dates):
             labels.append((name, _apart_if_missing(codes, values), is_named))
     for name, codes, is_named in labels:
@@ -66,6 +69,10 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
             found.append(((is_named, fixed.sum(), alike.sum(), levels), subjects))
     found.sort(key=lambda entry: entry[0], reverse=True)
     return (subjects for _, subjects in found[:_MOST_CANDIDATES])
+
+
+def are_years(name: str, values: np.ndarray) -> bool:
+    return name.casefold() in ("year", "yr") and bool(1500 < values.min() < values.max() < 2200)
 
 
 def _are_labels(values: np.ndarray, codes: np.ndarray, is_named: bool) -> bool:

@@ -63,7 +63,7 @@ class Covariance:
 
     @cached_property
     def _equations(self) -> SuperLU:
-        return _factorised(self._summing @ self.loadings, self._whitening)
+        return _factorised(self._summing @ self.loadings, self._whitening, "MMD_AT_PLUS_A")
 
     @property
     def precision(self) -> float:
@@ -92,10 +92,10 @@ class Covariance:
         return np.vstack(draws) / np.sqrt(NULL_DRAWS)
 
 
-def _factorised(gram: sparse.sparray, whitening: sparse.csr_array) -> SuperLU:
+def _factorised(gram: sparse.sparray, whitening: sparse.csr_array, order: str) -> SuperLU:
     """SuperLU's settings for a matrix that is symmetric and positive definite."""
     matrix = sparse.csc_array(gram + whitening.T @ whitening)
-    return splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    return splu(matrix, order, diag_pivot_thresh=0, options={"SymmetricMode": True})
 
 
 def first_guess(effect: RandomEffect) -> Part:
@@ -111,11 +111,10 @@ def estimated(start: list[Part], residuals: np.ndarray, controls: np.ndarray) ->
     """
     parts, deviance = _best(start, residuals, controls)
     while parts:
-        rest = [
-            _best(parts[:at] + parts[at + 1 :], residuals, controls, holds_shapes=True)
-            for at in range(len(parts))
-        ]
-        fewer, without = min(rest, key=lambda each: each[1])
+        # The part that is missed least as the others stand is tried without, once they have adapted.
+        rest = [parts[:at] + parts[at + 1 :] for at in range(len(parts))]
+        likeliest = min(rest, key=lambda each: restricted_deviance(each, residuals, controls)(each))
+        fewer, without = _best(likeliest, residuals, controls, holds_shapes=True)
         if without - deviance >= NIL:
             break
         parts, deviance = fewer, without
@@ -125,14 +124,14 @@ def estimated(start: list[Part], residuals: np.ndarray, controls: np.ndarray) ->
 def likelihood_ratio(
     parts: list[Part], fewer: list[Part], residuals: np.ndarray, controls: np.ndarray
 ) -> float:
-    whole = restricted_deviance([part.effect for part in parts], residuals, controls)(parts)
+    whole = restricted_deviance(parts, residuals, controls)(parts)
     return _best(fewer, residuals, controls)[1] - whole
 
 
 def _best(
     start: list[Part], residuals: np.ndarray, controls: np.ndarray, holds_shapes: bool = False
 ) -> tuple[list[Part], float]:
-    deviance = restricted_deviance([part.effect for part in start], residuals, controls)
+    deviance = restricted_deviance(start, residuals, controls)
     if not start:
         return [], deviance([])
     first, bounds, is_free = [], [], [bool(part.shape) and not holds_shapes for part in start]
@@ -161,18 +160,26 @@ def _best(
 
 
 def restricted_deviance(
-    effects: list[RandomEffect], residuals: np.ndarray, controls: np.ndarray
+    like: list[Part], residuals: np.ndarray, controls: np.ndarray
 ) -> Callable[[list[Part]], float]:
-    """Minus twice the restricted log-likelihood, less a constant, with the scale profiled out."""
+    """Minus twice the restricted log-likelihood, less a constant, with the scale profiled out.
+
+    It is a function of parts with the same random effects as those `like` them.
+    """
     both, (rows, width) = np.hstack([controls, residuals]), controls.shape
-    loadings = sparse.hstack([sparse.csr_array((rows, 0)), *(e.loadings for e in effects)], "csr")
-    plain, sums, gram = both.T @ both, loadings.T @ both, loadings.T @ loadings
+    plain = both.T @ both
+    if like:
+        # Finding an order that keeps the factors sparse takes longer than factorising.
+        first = Covariance(tuple(like))
+        order = np.argsort(first._equations.perm_c)
+        loadings = first.loadings[:, order]
+        sums, gram = loadings.T @ both, loadings.T @ loadings
 
     def deviance(parts: list[Part]) -> float:
         products, log_volume = plain, 0.0
         if parts:
             whitening = Covariance(tuple(parts))._whitening
-            equations = _factorised(gram, whitening)
+            equations = _factorised(gram, whitening[:, order], "NATURAL")
             products = plain - sums.T @ equations.solve(sums)
             log_volume = np.log(np.abs(equations.U.diagonal()) / whitening.diagonal() ** 2).sum()
         own, mixed = products[:width, :width], products[:width, width:]
