@@ -113,9 +113,7 @@ def _what_is_related(audit: Audit) -> str:
 def _what_is_in_doubt(audit: Audit) -> str:
     if not (doubted := names_with(audit, CANNOT_TELL)):
         return ""
-    return (
-        f"{named(doubted)} would matter only if the rows were independent, and they seem not to be."
-    )
+    return f"{named(doubted)} would matter in independent rows, but these rows cannot settle it."
 
 
 def _what_looks_important(audit: Audit) -> str:

@@ -111,7 +111,7 @@ def estimated(start: list[Part], residuals: np.ndarray, controls: np.ndarray) ->
     """
     parts, deviance = _best(start, residuals, controls)
     while parts:
-        # The part that is missed least as the others stand is tried without, once they have adapted.
+        # Only the part that is missed least is tried without, as the others must then adapt.
         rest = [parts[:at] + parts[at + 1 :] for at in range(len(parts))]
         likeliest = min(rest, key=lambda each: restricted_deviance(each, residuals, controls)(each))
         fewer, without = _best(likeliest, residuals, controls, holds_shapes=True)
