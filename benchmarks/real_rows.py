@@ -21,7 +21,7 @@ from real_tables import INDEPENDENT, Table
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import ADDS, MATTERS, is_adding
 
-SORTING_NOISE = 0.3
+SORTING_NOISE, BURN_IN = 0.3, 30
 MIX = ("cement", "blast_furnace_slag", "fly_ash", "water", "superplasticizer", "coarse_aggregate")
 
 
@@ -50,8 +50,11 @@ class Dependent(NamedTuple):
         if self.groups:
             codes = self.codes(X)
             levels = rng.normal(size=(3, codes.max() + 1))[:, codes]
-            walks = pd.Series(white[2]).groupby(codes).cumsum().to_numpy()
-            columns = [levels[0], levels[1] + white[1] / 2, levels[2] + walks / 2]
+            # Stationary: a walk's spread would grow with the visit, and so be related to growth.
+            burnt_in = rng.normal(size=(codes.max() + 1, BURN_IN + np.bincount(codes).max()))
+            visit = BURN_IN + pd.Series(codes).groupby(codes).cumcount()
+            drift = lfilter([0.6], [1, -0.8], burnt_in)[codes, visit]
+            columns = [levels[0], levels[1] + white[1] / 2, levels[2] + drift]
         elif self.coords:
             places = X[list(self.coords)].to_numpy(float).T
             columns = [*fields(rng, places, 2, is_smooth=True), *fields(rng, places, 1)]
