@@ -9,6 +9,9 @@ import designs
 import rfbias
 from calibration import hits, is_named
 from dependent_rows import DEPENDENT, INDEPENDENT, maps
+from rfbias.audits.config import parse_audit
+from rfbias.audits.plan import plan_audit
+from rfbias.audits.run import run_plan
 from rfbias.inference.dependence.finding import with_found_structure
 
 QUICKLY = {"trees": 20}
@@ -70,6 +73,16 @@ def test_a_verdict_that_needs_independent_rows_is_cannot_tell_with_the_way_to_se
     assert len(misled) and (found.variables.loc[misled, "verdict"] == "cannot tell").all()
     assert found.variables.loc[misled, "note"].str.contains("time='rows'.*independent=True").all()
     assert found.variables.loc["driver", "verdict"] == "matters" and plain.dependence is None
+
+
+def test_advice_that_is_followed_in_the_same_folder_ends_the_doubt(walks, tmp_path):
+    walks[0].assign(y=walks[1]).to_csv(tmp_path / "walks.csv", index=False)
+    settings = {"file": str(tmp_path / "walks.csv"), "target": "y", "out": str(tmp_path / "out")}
+    verdicts = []
+    for said in ({}, {"time": "rows"}):
+        run_plan(plan_audit(parse_audit(settings | said | QUICKLY)), 1)
+        verdicts.append(set(pd.read_csv(tmp_path / "out" / "variables.csv")["verdict"]))
+    assert "cannot tell" in verdicts[0] - verdicts[1]
 
 
 def test_a_declared_time_settles_it_in_any_order_of_the_rows(walks):

@@ -40,7 +40,7 @@ def fingerprint(data: Dataset) -> str:
         None if x is None else hashlib.sha256(np.ascontiguousarray(x).data).hexdigest()
         for x in arrays
     ]
-    said = [data.independent, data.adjusted, data.dates, list(data.prefixes)]
+    said = [data.independent, data.adjusted, data.dates, data.signs, list(data.prefixes)]
     return digest([data.names, data.kinds, data.target.kind, hashes, said])
 
 

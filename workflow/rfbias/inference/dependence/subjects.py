@@ -35,26 +35,13 @@ class Subjects(NamedTuple):
 def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
     """The likeliest first. `ranks` is rows by variables, centred and of length 1."""
     found = []
-    labels = [(name, codes, True) for name, codes in dataset.prefixes.items()]
-    for name, kind, values, codes in zip(
-        dataset.names, dataset.kinds, dataset.values, dataset.codes, strict=True
-    ):
-        is_named = bool(SUBJECT_NAME.search(name))
-        is_label = kind != "numeric" or _are_labels(values, codes, is_named)
-        is_label &= is_named or (
-            np.isnan(values).mean() <= _MOST_MISSING and not are_years(name, values)
-        )
-        if is_label and name not in (*dataset.adjusted, *dataset.dates):
-            labels.append((name, _apart_if_missing(codes, values), is_named))
-    for name, codes, is_named in labels:
+    for name, codes, is_named in _labels(dataset):
         levels, size = codes.max() + 1, (np.bincount(codes) ** 2).sum() / dataset.rows
-        fewest = MIN_GROUPS if name in dataset.prefixes else 2
-        if levels < fewest or not has_repeats(codes):
+        if levels < (MIN_GROUPS if name in dataset.prefixes else 2) or not has_repeats(codes):
             continue
         # A few subjects were followed about equally long. A few kinds of animal need not be.
-        if are_few(codes) and not (
-            is_named and (levels >= MIN_GROUPS or size < 1.5 * dataset.rows / levels)
-        ):
+        is_even = levels >= MIN_GROUPS or size < 1.5 * dataset.rows / levels
+        if are_few(codes) and not (is_named and is_even):
             continue
         is_other = _are_others(dataset, codes)
         fixed, alike = (is_other & each for each in _within(codes, ranks))
@@ -71,14 +58,27 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
     return (subjects for _, subjects in found[:_MOST_CANDIDATES])
 
 
+def _labels(dataset: Dataset) -> Iterator[tuple[str, np.ndarray, bool]]:
+    """Each with its codes, and whether its name or form says that it is an identifier."""
+    yield from ((name, codes, True) for name, codes in dataset.prefixes.items())
+    columns = zip(dataset.names, dataset.kinds, dataset.values, dataset.codes, strict=True)
+    for name, kind, values, codes in columns:
+        if name in (*dataset.adjusted, *dataset.dates) or are_years(name, values):
+            continue
+        is_named = bool(SUBJECT_NAME.search(name))
+        is_label = kind != "numeric" or _were_handed_out(values, codes)
+        if is_named or (is_label and np.isnan(values).mean() <= _MOST_MISSING):
+            yield name, _apart_if_missing(codes, values), is_named
+
+
 def are_years(name: str, values: np.ndarray) -> bool:
     return name.casefold() in ("year", "yr") and bool(1500 < values.min() < values.max() < 2200)
 
 
-def _are_labels(values: np.ndarray, codes: np.ndarray, is_named: bool) -> bool:
-    """Numbers that were handed out: in the file's order, or one after another to equally many."""
-    if is_named or (sizes := np.bincount(codes)).size < FEW_GROUPS or (values % 1 > 0).any():
-        return is_named
+def _were_handed_out(values: np.ndarray, codes: np.ndarray) -> bool:
+    """As numbers, in the file's order, or one after another to equally many."""
+    if (sizes := np.bincount(codes)).size < FEW_GROUPS or (values % 1 > 0).any():
+        return False
     is_counted = np.ptp(values) < 2 * len(sizes) and sizes.var() < sizes.mean() / 3
     return bool(is_counted or is_monotone(values))
 

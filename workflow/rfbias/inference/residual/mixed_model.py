@@ -45,7 +45,8 @@ def mixed_model(problem: Problem, threads: int) -> MixedModel:
     search = Search(given(TargetModel(problem, (), problem.fixed)), threads)
     marginal, effects = search.empty, set(search.empty.effects)
     for _ in range(MOST_ROUNDS):
-        if effects >= (effects := set(search.best.effects)):
+        if effects.issuperset(search.best.effects):
             break
+        effects = set(search.best.effects)
         search = Search(given(search.best), threads)
     return MixedModel(search, marginal)

@@ -45,8 +45,9 @@ class Relations:
         beside, left_out = self._beside_all, self._whole_model & {variable, *neighbours}
         if left_out:
             # What they would leave in the residuals has a covariance of its own.
-            is_known = self._alone.rows.covariance is None is self.problem.rows.covariance
-            is_known |= self.problem.rows.are_matched or left_out == {variable}
+            rows = self.problem.rows
+            is_known = not (self._alone.rows.parts or rows.parts) or rows.are_matched
+            is_known |= left_out == {variable}
             beside = self._beside(left_out) if is_known else self._alone
         ways = on_its_own(self.problem, [variable])
         alone, beside_others = (
