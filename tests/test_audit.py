@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import designs
 import rfbias
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.overlap import find_sets
@@ -200,3 +201,14 @@ def test_the_page_states_the_verdicts_and_never_claims_no_effect(result, tmp_pat
     assert "2 add to what the others say about “outcome”" in page and "approximate" in page
     assert "“postcode” only looks important" in page and page.count("data:image/png") == 3
     assert "no effect" not in page.lower() and "http" not in page.split("base64")[0]
+
+
+def test_sets_do_not_depend_on_the_order_of_the_rows():
+    rng = np.random.default_rng(0)
+    chain = designs.correlated(rng, 300, 0.8 ** abs(np.subtract.outer(range(12), range(12))))
+    X, y = pd.DataFrame(chain.T), pd.Series(rng.normal(size=300))
+    found = {
+        tuple(rfbias.audit(X.iloc[rows], y.iloc[rows], refits=0, trees=20).variables["set"])
+        for rows in (rng.permutation(300) for _ in range(4))
+    }
+    assert len(found) == 1 and any(*found)

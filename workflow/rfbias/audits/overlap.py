@@ -9,6 +9,7 @@ from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.columns import make_columns
 from rfbias.measures.contingency import chi_squares
+from rfbias.tables.canonical import in_order_of_content
 from rfbias.tables.ranks import binned, mid_ranks
 from rfbias.tables.sampling import simple_sample
 
@@ -24,6 +25,22 @@ _BLOCK = 256
 
 def find_sets(inquiry: Inquiry, found: Found, together: dict[str, list[str]]) -> Found:
     """`leader` is the first variable of each variable's set, or itself if it stands alone."""
+    data = inquiry.dataset
+    if data.rows > MOST_ROWS:
+        return {"leader": _leaders(inquiry, together)}
+    # Sets are formed greedily, so the variables' order must not come from the order of the rows.
+    ordered = in_order_of_content(data)
+    leaders = _leaders(
+        replace(inquiry, dataset=ordered, columns=make_columns(ordered, "factor")), together
+    )
+    leader_of = dict(zip(ordered.names, leaders.tolist(), strict=True))
+    first: dict[int, int] = {}
+    return {
+        "leader": np.array([first.setdefault(leader_of[n], at) for at, n in enumerate(data.names)])
+    }
+
+
+def _leaders(inquiry: Inquiry, together: dict[str, list[str]]) -> np.ndarray:
     position = {name: index for index, name in enumerate(inquiry.dataset.names)}
     leader = np.arange(inquiry.variables)
     free = np.ones(inquiry.variables, bool)
@@ -46,7 +63,7 @@ def find_sets(inquiry: Inquiry, found: Found, together: dict[str, list[str]]) ->
             if not candidates.any():
                 break
             member = int(candidates.argmax())
-    return {"leader": leader}
+    return leader
 
 
 def _links(inquiry: Inquiry) -> np.ndarray:
