@@ -108,6 +108,20 @@ def test_where_the_rows_share_nothing_the_answer_is_the_independent_one():
         assert grouped[variable].related_p == pytest.approx(answer.related_p, rel=0.1)
 
 
+@pytest.mark.parametrize("is_series", [False, True])
+def test_the_interval_for_a_size_covers_it(is_series):
+    groups, covered = np.arange(400) // 8, []
+    for rng in map(np.random.default_rng, range(25)):
+        if is_series:
+            x, noise = lfilter([0.6], [1, -0.8], rng.normal(size=(2, 400)))
+        else:
+            x, noise = (rng.normal(size=(2, 50))[:, groups] + rng.normal(size=(2, 400))) / 2**0.5
+        said = {"time": np.arange(400.0)} if is_series else {"groups": groups}
+        share = ask(designs.table({"x": x}, x / 2 + noise, **said), [])[0].addition.share
+        covered.append(share.low <= 0.25 / 1.25 <= share.high)
+    assert np.mean(covered) >= 0.84
+
+
 def test_more_places_than_knots_keep_their_false_alarms():
     rng = np.random.default_rng(2)
     values = fields(rng, places := rng.random((2, 2500)), 7)

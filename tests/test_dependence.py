@@ -140,6 +140,16 @@ def test_a_whole_number_that_is_measured_once_a_subject_stays_a_predictor(has_id
     assert "grams" in with_found_structure(table)[1].names
 
 
+def test_traits_of_few_values_show_their_subjects_in_a_shuffled_file():
+    rng = np.random.default_rng(0)
+    subject = rng.permutation(400) % 40
+    traits = {f"trait{k}": rng.integers(k, size=40)[subject] for k in (2, 10, 100)}
+    columns = {**traits, "height": rng.normal(size=40)[subject], "x": rng.integers(100, size=400)}
+    table = designs.table(columns, 2 * rng.normal(size=40)[subject] + rng.normal(size=400))
+    groups = with_found_structure(table)[1].groups
+    assert groups.max() == 39 and len(set(zip(groups, subject, strict=True))) == 40
+
+
 def test_numbers_that_start_again_at_each_centre_name_subjects_together_with_it():
     rng = np.random.default_rng(1)
     subject = np.arange(80).repeat(4)

@@ -6,6 +6,7 @@ from scipy.special import comb
 lazy from scipy.sparse.csgraph import connected_components
 
 from rfbias.inference.dependence.copies import FEWEST_COPIED
+from rfbias.inference.dependence.subjects import FIXED_TRAITS, within_groups
 from rfbias.tables.blocks import are_few
 from rfbias.tables.dataset import Dataset, has_repeats
 
@@ -13,13 +14,13 @@ MOST_COLUMNS, MOST_CHANCE = 20, 0.2
 """Those in which two rows are least likely to agree, and how likely that may be."""
 FEWEST_SHARED, PAIRS_POWER = 3, 1.5
 """With rows ** 2 pairs, that power lets chance link about the root of the rows."""
-_PROBED_ROWS = 10_000
+_PROBED_ROWS, _MOST_KEYS = 10_000, 5
 SAME_THING = 0.9
 """A rank correlation from which two columns measure one thing, and so agree together."""
 
 
 def near_copies(dataset: Dataset, ranks: np.ndarray) -> np.ndarray | None:
-    """A code for each row, by Fellegi and Sunter's (1969) record linkage, without the target."""
+    """A code for each row, found without the target."""
     rows, chosen = dataset.rows, list[int]()
     chance = np.array([(np.bincount(codes) ** 2).sum() for codes in dataset.codes]) / rows**2
     repeats = (dataset.codes.max(axis=1) < rows * (1 - FEWEST_COPIED)) & (chance < MOST_CHANCE)
@@ -28,7 +29,19 @@ def near_copies(dataset: Dataset, ranks: np.ndarray) -> np.ndarray | None:
             chosen.append(at)
     if len(chosen) < FEWEST_SHARED:
         return None
-    by_content = np.lexsort(dataset.codes[chosen[::-1]])
+    for key in chosen[:_MOST_KEYS]:
+        codes = dataset.codes[key].astype(np.int64)
+        # Where one column's ties fix several others, they are a subject's, however common each is.
+        is_other = abs(ranks[:, key] @ ranks) < SAME_THING
+        is_candidate = has_repeats(codes) and not are_few(codes)
+        if is_candidate and (within_groups(codes, ranks)[0] & is_other).sum() >= FIXED_TRAITS:
+            return codes
+    return _linked_groups(dataset, chosen)
+
+
+def _linked_groups(dataset: Dataset, chosen: list[int]) -> np.ndarray | None:
+    """By Fellegi and Sunter's (1969) record linkage, on the chosen variables."""
+    rows, by_content = dataset.rows, np.lexsort(dataset.codes[chosen[::-1]])
     codes, links = dataset.codes[chosen].T[by_content], []
     surprises = np.array([np.log(rows / np.bincount(each))[each] for each in codes.T], np.float32).T
     surprises[np.isnan(dataset.values[chosen].T[by_content])] = 0

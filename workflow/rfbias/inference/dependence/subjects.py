@@ -44,7 +44,7 @@ def candidates(dataset: Dataset, ranks: np.ndarray) -> Iterator[Subjects]:
         if are_few(codes) and not (is_named and is_even):
             continue
         is_other = _are_others(dataset, codes)
-        fixed, alike = (is_other & each for each in _within(codes, ranks))
+        fixed, alike = (is_other & each for each in within_groups(codes, ranks))
         is_unit = fixed.any() or alike.sum() >= max(2, is_other.sum() / 2)
         if is_named:
             is_likely = levels >= MIN_GROUPS or is_unit or alike.any()
@@ -98,7 +98,7 @@ def _are_others(dataset: Dataset, codes: np.ndarray) -> np.ndarray:
     return is_other
 
 
-def _within(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def within_groups(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By analysis of variance: which columns are fixed within the groups, and which are alike."""
     rows, sizes = len(codes), np.bincount(codes)
     between = (sums_by(codes, ranks) ** 2 / sizes[:, None]).sum(axis=0)
@@ -116,7 +116,9 @@ def _within_sites(subjects: Subjects, dataset: Dataset, ranks: np.ndarray) -> Su
         name, sites = dataset.names[at], dataset.codes[at].astype(np.int64)
         codes = dense(own * _MOST_SITES + sites)
         is_split = 1.5 * subjects.number <= codes.max() < dataset.rows / 2
-        fixed = _within(codes, ranks)[0].sum() if is_split and name not in dataset.adjusted else 0
+        fixed = (
+            within_groups(codes, ranks)[0].sum() if is_split and name not in dataset.adjusted else 0
+        )
         if fixed > most:
             groupings = subjects.groupings | {name: sites}
             best, most = Subjects(groupings, int(codes.max()) + 1, subjects.is_named), fixed

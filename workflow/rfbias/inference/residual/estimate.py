@@ -11,6 +11,7 @@ from rfbias.inference.residual.matrices import (
     of_length_one,
     squares_by_row,
     sum_of_squares,
+    sums_by,
 )
 from rfbias.inference.residual.problem import Problem
 from rfbias.inference.residual.projection import Projection
@@ -88,12 +89,12 @@ def share_removed(
 
     whole = problem.errors_without_information
     total, leverage = whole.sum() + TINY, np.maximum(full.leverage - held.leverage, 0)
-    whole = np.pad(whole, (0, len(leverage) - rows.count))
+    plain = rows.weighted(squares_by_row(step))
     if rows.covariance is not None:
         # The step is known as well as it is once whitened, and is as large as it is unwhitened.
-        plain = rows.weighted(squares_by_row(controls.ordinary.residuals(step))).sum()
+        plain = rows.weighted(squares_by_row(controls.ordinary.residuals(step)))
         step, residuals = controls.whitened(step), controls.whitened(residuals)
-        scale = np.sqrt(plain / (weighted(squares_by_row(step)).sum() + TINY))
+        scale = np.sqrt(plain.sum() / (weighted(squares_by_row(step)).sum() + TINY))
         step, residuals = scale * step, scale * residuals
     moved = weighted(squares_by_row(step)) / total
     left = squares_by_row(residuals - step) / (
@@ -108,10 +109,16 @@ def share_removed(
     share = max(moved.sum() - by_chance, 0) / max(
         1 - controls.freedom / rows.count, 1 - MOST_LEVERAGE
     )
-    removed = weighted(np.vecdot(step, 2 * residuals - step)) / total
-    influence = rows.by_cluster((removed - removed.sum() * whole / total)[:, None])
+    of_slopes = 2 * weighted(np.vecdot(step, residuals - step))[:, None] / total
+    of_spread = (plain - plain.sum() * whole / total)[:, None] / total
+    if rows.covariance is None or rows.dealt_together is None:
+        variance = sum_of_squares(rows.by_cluster(of_slopes + of_spread))
+    else:
+        # Squares are not whitened, so only large blocks of them are independent.
+        variance = sum_of_squares(rows.by_cluster(of_slopes))
+        variance += sum_of_squares(sums_by(rows.dealt_together, of_spread))
     # The variance is about 4 noise (share + offset), which a square root makes constant.
-    noise = sum_of_squares(influence) / (4 * moved.sum() + TINY)
+    noise = variance / (4 * moved.sum() + TINY)
     offset = noise * leverage.sum() / 2
     root, margin = np.sqrt(share + offset), Z_95 * np.sqrt(noise)
     low, high = max(root - margin, 0) ** 2 - offset, (root + margin) ** 2 - offset
