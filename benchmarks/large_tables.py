@@ -87,8 +87,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in {"rows": 1_000_000, "tested": 100_000, "seeds": 5}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
+    parser.add_argument("--only", default="")
     given = parser.parse_args()
-    for name, design in DESIGNS.items():
+    for name, design in (each for each in DESIGNS.items() if given.only in each[0]):
         runs = []
         for seed in range(given.seeds):
             whole = design(np.random.default_rng([seed, 2024]), given.rows)

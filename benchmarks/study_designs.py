@@ -111,11 +111,34 @@ def start_stop(rng: Rng, is_grouped: bool) -> Dataset:
     return _read(frame, stop, groups, event=stop == death[subject], entry=start)
 
 
+def matched(rng: Rng, size: int) -> Dataset:
+    """One case a set, by the conditional logistic model. The tied column follows the real one's
+    level in the set, which matching holds fixed."""
+    sets = np.arange(ROWS // size).repeat(size)
+    frame, level = _columns(rng, len(sets)), rng.normal(size=ROWS // size)[sets]
+    frame[["real", "noise_tied"]] += 2 * level[:, None]
+    risk = (0.4 * frame["real"].to_numpy() + rng.gumbel(size=len(sets))).reshape(-1, size)
+    return _read(frame, (risk == risk.max(axis=1, keepdims=True)).ravel(), sets)
+
+
+def cluster_sample(rng: Rng) -> Dataset:
+    """Weights that depend on the target, within 40 sampling units."""
+    frame, unit = _columns(rng, 20 * ROWS), rng.integers(40, size=20 * ROWS)
+    frame[["noise_tied", "noise_1"]] += rng.normal(size=(40, 2))[unit]
+    y = 0.25 * frame["real"].to_numpy() + rng.normal(size=40)[unit] / 2 + rng.normal(size=len(unit))
+    chance = 0.05 + expit(y * (1 + frame["noise_tied"].to_numpy() / 2) - 1)
+    drawn = rng.random(len(frame)) < chance * ROWS / chance.sum()
+    return _read(frame[drawn], y[drawn], unit[drawn], weights=1 / chance[drawn])
+
+
 DESIGNS: dict[str, Callable[[Rng], Dataset]] = {
     "weights by columns": partial(survey, is_binary=False, by_target=0),
     "weights by columns, two classes": partial(survey, is_binary=True, by_target=0),
     "informative weights": partial(survey, is_binary=False, by_target=1),
     "informative weights, two classes": partial(survey, is_binary=True, by_target=1),
+    "informative weights, grouped": cluster_sample,
+    "matched pairs": partial(matched, size=2),
+    "matched sets of four": partial(matched, size=4),
     "Poisson counts": partial(counts, rate=0.5, overdispersion=0),
     "rare counts": partial(counts, rate=0.05, overdispersion=0),
     "overdispersed counts": partial(counts, rate=2, overdispersion=1),

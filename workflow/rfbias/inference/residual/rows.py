@@ -67,6 +67,9 @@ class Rows:
         if all(len(np.unique(groups + 1j * output)) == groups.max() + 1 for output in observed.T):
             # Whitening would weigh contrasts within groups, where the target has none.
             return replace(rows, clusters=groups, are_known_by_design=True)._with(fields)
+        if target.entry is not None and not are_few(groups):
+            # A subject's later rows exist only if it outlived the earlier, so none may be mixed.
+            return rows._with(fields)
         if _are_matched(groups, observed):
             # Only contrasts within a set say anything, as if the sets differed without bound.
             matched = replace(rows, are_matched=True, are_known_by_design=True)
