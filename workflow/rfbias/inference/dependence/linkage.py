@@ -29,14 +29,15 @@ def near_copies(dataset: Dataset, ranks: np.ndarray) -> np.ndarray | None:
             chosen.append(at)
     if len(chosen) < FEWEST_SHARED:
         return None
+    found = _linked_groups(dataset, chosen)
     for key in chosen[:_MOST_KEYS]:
         codes = dataset.codes[key].astype(np.int64)
         # Where one column's ties fix several others, they are a subject's, however common each is.
         is_other = abs(ranks[:, key] @ ranks) < SAME_THING
         is_candidate = has_repeats(codes) and not are_few(codes)
         if is_candidate and (within_groups(codes, ranks)[0] & is_other).sum() >= FIXED_TRAITS:
-            return codes
-    return _linked_groups(dataset, chosen)
+            return codes if found is None else min(codes, found, key=np.max)
+    return found
 
 
 def _linked_groups(dataset: Dataset, chosen: list[int]) -> np.ndarray | None:
