@@ -1,5 +1,9 @@
 """Rows that depend on each other, and rows that only look so."""
 
+import shlex
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,6 +90,30 @@ def test_advice_that_is_followed_in_the_same_folder_ends_the_doubt(walks, tmp_pa
         run_plan(plan_audit(parse_audit(settings | said | QUICKLY)), 1)
         verdicts.append(set(pd.read_csv(tmp_path / "out" / "variables.csv")["verdict"]))
     assert "cannot tell" in verdicts[0] - verdicts[1]
+
+
+@pytest.mark.parametrize("kind", ["places", "two groupings", "years"])
+def test_the_advice_is_a_command_that_gives_the_same_answer_and_no_more_advice(kind, tmp_path):
+    rng = np.random.default_rng(0)
+    first, second = np.divmod(np.arange(320), 16)
+    X = clustered_noise(rng, second)
+    y = 2 * rng.normal(size=20)[first] + 2 * rng.normal(size=16)[second] + rng.normal(size=320)
+    said = {
+        "places": {"site lon": first / 10, "site lat": second / 10},
+        "two groupings": {"subject": first, "item_id": second},
+        "years": {"firm": first, "year": 2000 + second},
+    }
+    X = X.assign(**said[kind])
+    found = rfbias.audit(X, y, **QUICKLY)
+    X.assign(y=y).to_csv(tmp_path / "table.csv", index=False)
+    words = ["audit", tmp_path / "table.csv", "--target", "y", "--trees", "20", "--out", tmp_path]
+    command = [sys.executable, "-m", "rfbias", *words, *shlex.split(found.dependence.option)]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    declared = pd.read_csv(tmp_path / "variables.csv")["p_value"]
+    assert "--independent" not in done.stdout
+    assert declared.tolist() == pytest.approx(
+        found.variables["p_value"].tolist(), nan_ok=True, rel=1e-3
+    )
 
 
 def test_a_declared_time_settles_it_in_any_order_of_the_rows(walks):

@@ -1,5 +1,7 @@
 """What was found of how the rows belong together, and how to settle it."""
 
+import shlex
+
 from rfbias.audits.checks.check import Check, for_each
 from rfbias.phrases import listed
 from rfbias.spelling import option
@@ -55,7 +57,7 @@ def _described(sign: Sign, dataset: Dataset) -> tuple[str, str]:
         case "places":
             return (
                 f"Rows that lie near each other by {columns} are alike.",
-                for_each("coords", sign.columns),
+                f"--coords {shlex.join(sign.columns)}",
             )
         case "dates":
             return f"Rows that are close in {columns} are alike.", for_each("time", sign.columns)
