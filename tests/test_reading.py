@@ -158,7 +158,7 @@ def test_rows_without_a_target_are_counted_and_take_their_levels_along(read):
 
 def test_groups_come_from_a_column_or_an_array(read):
     for table in (read(LINES, group="site"), from_frame(FRAME, group="site")):
-        assert table.group_name == "site"
+        assert table.group_names == ("site",)
         assert "site" not in table.dataset.names
         assert_array_equal(table.dataset.groups, FRAME["site"])
     assert_array_equal(from_frame(FRAME, FRAME["site"] * 3).dataset.groups, FRAME["site"])

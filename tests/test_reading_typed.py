@@ -118,7 +118,7 @@ def test_polars_and_arrow_keep_names_and_types(convert):
 
 def test_a_polars_series_names_the_target_and_the_groups():
     table = table_from_frame(ARRAY, pl.Series("ill", Y), ReadingOptions(), pl.Series("site", ROWS))
-    assert (table.target_name, table.group_name) == ("ill", "site")
+    assert (table.target_name, table.group_names) == ("ill", ("site",))
 
 
 @pytest.mark.parametrize("dtype", [int, float, bool, str, "datetime64[D]"])

@@ -78,6 +78,10 @@ class Dataset:
         )
 
     @property
+    def has_structure(self) -> bool:
+        return any(each is not None for each in (self.groups, self.time, self.places))
+
+    @property
     def without_file_order(self) -> Dataset:
         """Itself, unless that order was taken for time."""
         return replace(self, time=None) if Sign("order") in self.signs else self

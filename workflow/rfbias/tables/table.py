@@ -51,10 +51,6 @@ class Table:
     facts: tuple[str, ...]
     """Sentences on how the file was read, each decision with the option that overrides it."""
 
-    @property
-    def group_name(self) -> str | None:
-        return " and ".join(self.group_names) or None
-
     def used(self) -> Iterator[tuple[Column, np.ndarray]]:
         """Each column that is used, with its values."""
         columns = (column for column in self.columns if not column.left_out)

@@ -8,7 +8,6 @@ from rfbias.inference.residual.families import FAMILIES
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.phrases import counted
 from rfbias.presentation.wording import percent
-from rfbias.tables.dataset import Dataset
 
 REFERENCES = {
     "Altmann et al. 2010": "Altmann A, Toloşi L, Sander O, Lengauer T (2010). Permutation "
@@ -71,15 +70,11 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         "were estimated from the residuals by restricted maximum likelihood. Tests were by "
         "generalised least squares, with the larger of a model-based and a sandwich variance, and "
         "forests drew whole groups or blocks."
-        if has_structure(data)
+        if data.has_structure
         else "",
         audit.dependence.message if audit.dependence else "",
     ]
     return " ".join(filter(None, sentences))
-
-
-def has_structure(data: Dataset) -> bool:
-    return any(each is not None for each in (data.groups, data.time, data.places))
 
 
 def references(text: str) -> list[str]:
@@ -89,7 +84,7 @@ def references(text: str) -> list[str]:
 def _tests(audit: Audit) -> list[str]:
     options, data = audit.options, audit.table.dataset
     is_sampled = data.rows > audit.tested_rows == most_tested_rows(len(data.names))
-    was_searched = not (data.independent or has_structure(data))
+    was_searched = not (data.independent or data.has_structure)
     return [
         "Whether a predictor adds beyond the others was tested by the covariance of two residuals "
         f"(Shah and Peters 2020): those of a {FAMILIES[data.target.kind].model} with smooth "

@@ -37,7 +37,7 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
     with threadpool_limits(1):
         if dataset.groups is None:
             dataset = _with_subjects(dataset)
-        if dataset.groups is None and dataset.time is None and dataset.places is None:
+        if not dataset.has_structure:
             kept = np.flatnonzero(~made_from_others(dataset))
             if _FEWEST_ROWS <= len(kept) < dataset.rows:
                 sign = Sign("copies", number=dataset.rows - len(kept))
@@ -133,7 +133,7 @@ def _with_order(dataset: Dataset) -> Dataset:
     if inflation(ordered, ranks, COLUMN_LEVEL / len(ordered.names)).max() < MATERIAL:
         return dataset
     in_file = np.arange(dataset.rows, dtype=float)
-    keys = [ordered.names[key] for key in (*sort_keys(ordered), *rough_keys(ranks))]
+    keys = [ordered.names[key] for key in (*sort_keys(ordered)[0], *rough_keys(ranks))]
     held = tuple(sorted({*dataset.adjusted, *keys}))
     if not _is_shown(replace(dataset, time=in_file, adjusted=held), "time"):
         return dataset

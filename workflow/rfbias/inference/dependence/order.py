@@ -28,9 +28,10 @@ def inflation(dataset: Dataset, ranks: np.ndarray, level: float) -> np.ndarray:
     """
     target, rows = dataset.target, dataset.rows
     outcome = target.values if target.times is None else target.times[0]
-    if _is_key(outcome, dense(outcome), target.has_classes, _stretches(dataset)):
+    sorted_by, stretches = sort_keys(dataset)
+    if _is_key(outcome, dense(outcome), target.has_classes, stretches):
         return np.ones(len(dataset.names))
-    keys = [make_term(dataset.values[v], dataset.kinds[v]).control for v in sort_keys(dataset)]
+    keys = [make_term(dataset.values[v], dataset.kinds[v]).control for v in sorted_by]
     sorting = Projection.of(rows).extended(*keys)
     outputs = make_term(target.values, "categorical" if target.has_classes else "numeric").control
     columns = sorting.extended(outputs).residuals(ranks)
@@ -56,15 +57,15 @@ def _memory(columns: np.ndarray) -> np.ndarray:
     return np.vecdot(columns[1:].T, columns[:-1].T) / (squares_by_column(columns) + TINY)
 
 
-def sort_keys(dataset: Dataset) -> list[int]:
-    """The columns that the file is sorted by, first or within the first. A clock is none."""
-    return _keys(dataset, _stretches(dataset))[:_MOST_KEYS]
+def sort_keys(dataset: Dataset) -> tuple[list[int], int]:
+    """The columns that the file is sorted by, first or within the first. A clock is none.
 
-
-def _stretches(dataset: Dataset) -> int:
-    """The levels of the first key, within each of which a second starts again."""
-    levels = [dataset.codes[key].max() + 1 for key in _keys(dataset, 1)]
-    return min((count for count in levels if count <= _MOST_STRETCHES), default=1)
+    Also the levels of the first, within each of which a second starts again.
+    """
+    first = _keys(dataset, 1)
+    levels = [dataset.codes[key].max() + 1 for key in first]
+    stretches = min((count for count in levels if count <= _MOST_STRETCHES), default=1)
+    return (first if stretches == 1 else _keys(dataset, stretches))[:_MOST_KEYS], stretches
 
 
 def _keys(dataset: Dataset, stretches: int) -> list[int]:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import fdtrc
 
 from rfbias.inference.dependence.order import is_monotone
-from rfbias.inference.residual.matrices import sums_by
+from rfbias.inference.residual.matrices import squares_between
 from rfbias.tables.blocks import FEW_GROUPS, are_few
 from rfbias.tables.dataset import MIN_GROUPS, Dataset, has_repeats
 from rfbias.tables.ranks import dense
@@ -101,7 +101,7 @@ def _are_others(dataset: Dataset, codes: np.ndarray) -> np.ndarray:
 def within_groups(codes: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """By analysis of variance: which columns are fixed within the groups, and which are alike."""
     rows, sizes = len(codes), np.bincount(codes)
-    between = (sums_by(codes, ranks) ** 2 / sizes[:, None]).sum(axis=0)
+    between = squares_between(codes, ranks)
     freedom = len(sizes) - 1, rows - len(sizes)
     ratio = between / freedom[0] / (np.maximum(1 - between, 1e-12) / freedom[1])
     alike = (fdtrc(*freedom, ratio) < COLUMN_LEVEL / len(ratio)) & (ratio > 1 + MATERIAL)

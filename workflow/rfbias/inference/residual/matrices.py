@@ -70,6 +70,11 @@ def sums_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
     return sums
 
 
+def squares_between(codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Each centred column's sum of squares between the levels."""
+    return (sums_by(codes, columns) ** 2 / np.bincount(codes)[:, None]).sum(axis=0)
+
+
 def indicators(codes: np.ndarray) -> sparse.csr_array:
     """Rows by levels, each column of length 1."""
     return _sparse(codes[:, None], np.ones((len(codes), 1)))

@@ -65,11 +65,11 @@ def random_effects(dataset: Dataset) -> list[RandomEffect]:
     if groups is not None:
         name = next((n for n, codes in dataset.groupings.items() if (codes == groups).all()), "")
         found.append(RandomEffect("groups", _indicators(groups), column=name))
-    found += [
-        RandomEffect("groups", _indicators(codes), column=name)
-        for name, codes in dataset.groupings.items()
-        if groups is not None and codes.any() and has_repeats(codes) and (codes != groups).any()
-    ]
+        found += [
+            RandomEffect("groups", _indicators(codes), column=name)
+            for name, codes in dataset.groupings.items()
+            if codes.any() and has_repeats(codes) and (codes != groups).any()
+        ]
     fields: dict[Source, np.ndarray | None] = {"time": dataset.time, "places": dataset.places}
     for source, axes in fields.items():
         if axes is None or not (width := np.ptp(axes, axis=-1).max()):

@@ -16,7 +16,7 @@ from rfbias.inference.residual.covariance import (
     first_guess,
     likelihood_ratio,
 )
-from rfbias.inference.residual.matrices import TINY, Block, of_length_one, sum_of_squares, sums_by
+from rfbias.inference.residual.matrices import TINY, Block, of_length_one, squares_between, sums_by
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.random_effects import RandomEffect, random_effects
 from rfbias.streams import stream
@@ -162,8 +162,7 @@ class Rows:
 
 def _are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:
     """By the lower tail of Fisher's F."""
-    values, sizes = of_length_one(observed), np.bincount(groups)
-    between = sum_of_squares(sums_by(groups, values) / np.sqrt(sizes)[:, None]) / values.shape[1]
-    freedom = len(sizes) - 1, len(groups) - len(sizes)
+    between = squares_between(groups, of_length_one(observed)).mean()
+    freedom = groups.max(), len(groups) - groups.max() - 1
     ratio = between / freedom[0] / (max(1 - between, TINY) / freedom[1])
     return bool(ratio < MATCHED_RATIO and fdtr(*freedom, ratio) < MATCHED_LEVEL)
