@@ -3,6 +3,8 @@
 import numpy as np
 
 Found = dict[str, np.ndarray]
+NOBODY = -1
+"""In an array of variables, where there is none."""
 
 
 def members_by_leader(leader: np.ndarray) -> dict[int, np.ndarray]:

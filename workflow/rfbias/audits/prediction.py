@@ -1,7 +1,8 @@
-"""How well forests predict rows that they did not see."""
+"""How well a forest and a regression together predict rows that they did not see."""
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 lazy from scipy.optimize import isotonic_regression
@@ -14,6 +15,7 @@ from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.matrices import TINY
+from rfbias.inference.shares.held_out import Regressions
 from rfbias.measures.out_of_bag import out_of_bag_predictions
 from rfbias.streams import stream
 from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks
@@ -24,6 +26,7 @@ SINGLE_COLUMN_SHARE = 0.3
 """Of the trees."""
 LEAK_CANDIDATES = 5
 CALIBRATION_FOLDS = 5
+BLENDS = 5
 ROWS = "rows"
 
 
@@ -38,13 +41,21 @@ def held_out(dataset: Dataset) -> dict[str, np.ndarray | None]:
     return {"periods" if sure.places is None else "places": codes, ROWS: None}
 
 
+class Skills(NamedTuple):
+    skill: Estimate = Estimate()
+    auc: Estimate = Estimate()
+    explained: float = np.nan
+    """The share of the squared error that is removed. It is the skill, except for times."""
+
+
 def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
-    """The `skill` of the forest, and for the best columns the error that each removes `alone`."""
+    """The `skill`, and for the best columns the error that each removes `alone`."""
     count, ways = inquiry.variables, held_out(inquiry.dataset).values()
-    predictors = [_Predictor(inquiry, groups) for groups in ways]
-    skills = [each.skills(trees) for each in predictors] + [(Estimate(), Estimate())]
-    shared: dict[str, float] = {}
-    for prefix, (skill, auc) in zip(("", "other_"), skills, strict=False):
+    predictors = [Predictor(inquiry, groups) for groups in ways]
+    regressions = predictors[0].regressions()
+    skills = [each.skills(trees, regressions) for each in predictors] + [Skills()]
+    shared = {"explained": skills[0].explained}
+    for prefix, (skill, auc, _) in zip(("", "other_"), skills, strict=False):
         shared |= skill.as_columns(f"{prefix}skill") | auc.as_columns(f"{prefix}auc")
     alone, first = np.full(count, np.nan), predictors[0]
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
@@ -53,7 +64,7 @@ def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     return {"alone": alone} | {name: np.full(count, value) for name, value in shared.items()}
 
 
-class _Predictor:
+class Predictor:
     """Trees draw half the `groups`, and each group is predicted by those that did not draw it."""
 
     def __init__(self, inquiry: Inquiry, groups: np.ndarray | None) -> None:
@@ -69,33 +80,43 @@ class _Predictor:
         of_others = -weights * self.truth / (rows - weights)
         self.baseline = of_others if groups is None else np.zeros_like(of_others)
 
-    def skills(self, trees: int) -> tuple[Estimate, Estimate]:
-        """The skill, and the area under the curve."""
+    def regressions(self) -> Regressions | None:
+        is_due = Regressions.are_worthwhile(self.dataset)
+        return Regressions(self.dataset, self.units) if is_due else None
+
+    def skills(self, trees: int, regressions: Regressions | None) -> Skills:
         target = self.dataset.target
         predicted = self.predict(np.arange(len(self.columns.info)), trees)
+        if regressions is not None:
+            guesses = regressions.guesses(self.units)
+            predicted = blended(predicted, guesses, self.truth, target.case_weights)
         if self.dataset.groups is None and (known := self.inquiry.dataset.groups) is not None:
             predicted += [_learnt_from_group(each, known) for each in self.truth - predicted]
         # Rows that are new one by one still depend on each other, which widens an interval.
         units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
-        if target.times is not None:
-            return concordance(target, predicted[0], units), Estimate()
         fold = stream(0, "calibration").permutation(self.units.max() + 1)[self.units]
         fold %= CALIBRATION_FOLDS
         pairs = zip(predicted, self.truth, strict=True)
         better = np.array([calibrated(*each, target.case_weights, fold) for each in pairs])
         skill = error_removed(target, better, self.baseline, units)
-        return skill, area_under_curve(target, predicted, units)
+        if target.times is not None:
+            return Skills(concordance(target, predicted[0], units), Estimate(), skill.value)
+        return Skills(skill, area_under_curve(target, predicted, units), skill.value)
 
     def predict(self, variables: np.ndarray, trees: int) -> np.ndarray:
-        inquiry, leaf = self.inquiry, math.ceil(self.dataset.rows**0.5 / 4)
+        inquiry, settings = self.inquiry, predicting_forest(self.dataset.rows, trees)
         columns = self.columns._replace(info=self.columns.info[variables])
-        settings = ForestSettings(trees=trees, min_leaf=leaf, replace=False, sample_fraction=0.5)
         forest = Forest(self.dataset, len(variables), settings, inquiry.seed)
         sums, votes = forest.total(columns, out_of_bag_predictions, inquiry.threads)
         return np.where(votes > 0, sums / np.maximum(votes, 1), self.baseline)
 
     def error_removed(self, predicted: np.ndarray) -> Estimate:
         return error_removed(self.dataset.target, predicted, self.baseline, self.units)
+
+
+def predicting_forest(rows: int, trees: int) -> ForestSettings:
+    leaf = math.ceil(rows**0.5 / 4)
+    return ForestSettings(trees=trees, min_leaf=leaf, replace=False, sample_fraction=0.5)
 
 
 def _with_positions(dataset: Dataset) -> Dataset | None:
@@ -112,6 +133,21 @@ def _learnt_from_group(errors: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """What its group's other rows say of a row's error. As a column, the groups would overfit."""
     others = (np.bincount(groups, errors)[groups] - errors) / np.bincount(groups)[groups]
     return max(others @ errors / (others @ others + TINY), 0) * others
+
+
+def blended(
+    first: np.ndarray, second: np.ndarray, truth: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Of a few mixtures, the one that goes best with the truth. All are outputs by rows."""
+    mixtures = (first + share * (second - first) for share in np.linspace(0, 1, BLENDS))
+
+    def agreement(guess: np.ndarray) -> float:
+        centred = guess - np.average(guess, axis=1, weights=weights, keepdims=True)
+        return float(
+            ((centred * truth) @ weights).sum() / np.sqrt((centred**2 @ weights).sum() + TINY)
+        )
+
+    return max(mixtures, key=agreement)
 
 
 def calibrated(

@@ -14,10 +14,9 @@ from rfbias.audits.checks.check import Check
 from rfbias.audits.checks.dependent_rows import dependence_check, doubt
 from rfbias.audits.config import AnalysisOptions
 from rfbias.audits.effects import Effects
-from rfbias.audits.found import Found
+from rfbias.audits.found import NOBODY, Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.prediction import held_out
-from rfbias.audits.testing import NOBODY
 from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
 from rfbias.forest.forest import in_order
 from rfbias.inference.intervals import Estimate

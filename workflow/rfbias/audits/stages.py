@@ -11,7 +11,7 @@ from typing import Any
 from rfbias.audits.config import AnalysisOptions
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.catalogue import TESTS
-from rfbias.inference.sizes import most_tested_rows
+from rfbias.inference.sizes import most_tested_rows, predicting_trees
 from rfbias.measures.needs import forest_cost
 from rfbias.tables.dataset import Shape
 
@@ -58,11 +58,6 @@ def _trees(options: AnalysisOptions, shape: Shape) -> dict[str, Any]:
     return {"trees": options.trees_for(shape.rows)}
 
 
-def _predicting_trees(shape: Shape) -> int:
-    """Their leaves grow with the rows, so fewer need to be averaged."""
-    return min(max(4_000_000 // shape.rows, 50), 200)
-
-
 def _permutation_arguments(options: AnalysisOptions, shape: Shape) -> dict[str, Any]:
     refits = most_refits(options, len(shape.kinds))
     return _trees(options, shape) | {"test": TESTS[options.test].function, "most_refits": refits}
@@ -102,10 +97,9 @@ STAGES = {
     "questions": Stage(
         "rfbias.audits.testing:questions",
         "Testing what each column adds",
-        lambda *_: {},
+        lambda options, _: {"is_thorough": options.refits != 0},
         _question_seconds,
         needs=("sets",),
-        is_wanted=lambda options: options.refits != 0,
     ),
     "permutations": Stage(
         "rfbias.audits.testing:permutations",
@@ -119,8 +113,15 @@ STAGES = {
     "predictions": Stage(
         "rfbias.audits.prediction:predictions",
         "Checking predictions out of bag",
-        lambda _, shape: {"trees": _predicting_trees(shape)},
-        lambda _, shape: _forest(shape, _predicting_trees(shape)),
+        lambda _, shape: {"trees": predicting_trees(shape.rows)},
+        lambda _, shape: _forest(shape, predicting_trees(shape.rows)),
         needs=("scores",),
+    ),
+    "shares": Stage(
+        "rfbias.audits.shares:shares",
+        "Sharing out what is explained",
+        lambda options, _: {"fdr": options.fdr},
+        lambda options, shape: _question_seconds(options, shape) / 10,
+        needs=("sets", "questions", "predictions"),
     ),
 }

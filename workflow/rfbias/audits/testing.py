@@ -1,12 +1,12 @@
 """The audit's tests. Where a verdict may hang on how the rows are taken, both ways are tried."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import chdtrc, chdtri
 
-from rfbias.audits.found import Found, members_by_leader
+from rfbias.audits.chosen import FLAGS, NEIGHBOURS, PAIRED, model_as_arrays
+from rfbias.audits.found import NOBODY, Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.columns import make_columns
 from rfbias.inference.combining import combined
@@ -23,25 +23,30 @@ from rfbias.tables.sampling import stratified_sample
 
 IF_INDEPENDENT = "_if_independent"
 STAND_INS = [f"stand_in_{place}" for place in range(MOST_STAND_INS)]
-NOBODY = -1
 _P_VALUES = {"related_p", "adds_p", "joint_p", "p_of_leader"}
 FEWEST_EFFECTIVE_ROWS = 10
 """With fewer, a column's lack of evidence says nothing."""
 
 
-def questions(inquiry: Inquiry, found: Found) -> Found:
+def questions(inquiry: Inquiry, found: Found, is_thorough: bool) -> Found:
+    """Unless it `is_thorough` there are no verdicts, only what shares and effects need."""
     data, sets = inquiry.dataset, list(members_by_leader(found["leader"]).values())
     runs = 1 if data.without_file_order is data else 2
 
     def test(dataset: Dataset, only: Collection[str] = ()) -> Found:
         sample = stratified_sample(dataset, most_tested_rows(inquiry.variables))
-        answers = ask(sample, sets, inquiry.threads, lambda x: inquiry.tick(x / runs), only)
-        return _as_arrays(answers, inquiry.variables)
+        answers = ask(
+            sample, sets, inquiry.threads, lambda x: inquiry.tick(x / runs), only, is_thorough
+        )
+        return _as_arrays(answers, inquiry.variables) | model_as_arrays(answers, inquiry.variables)
 
     found = _with_file_order(data, test)
+    # The skill ignores the file's order, and so must the choice of those that it is shared among.
+    found["sharing_p"] = np.fmin(found["related_p"], found["related_p" + IF_INDEPENDENT])
+    if not is_thorough:
+        return {name: found[name] for name in ("sharing_p", *FLAGS, *PAIRED, *NEIGHBOURS)}
     if (is_blind := found["effective_rows"] < FEWEST_EFFECTIVE_ROWS).any():
-        independent = replace(data, groups=None, groupings={}, time=None, places=None)
-        plain = test(independent, {*np.compress(is_blind, data.names).tolist()})
+        plain = test(data.as_independent, {*np.compress(is_blind, data.names).tolist()})
         for name in ("related_p", "adds_p"):
             found[name + IF_INDEPENDENT][is_blind] = plain[name][is_blind]
     return found
@@ -55,10 +60,10 @@ def _as_arrays(answers: dict[int, Answer], variables: int) -> Found:
     found |= {
         name: np.full(variables, NOBODY) for name in ("partner", "strongest_mate", *STAND_INS)
     }
-    found["in_model"], strongest = np.zeros(variables, bool), dict[Team, int]()
+    strongest = dict[Team, int]()
     for variable, answer in answers.items():
         own, joint, team = answer.addition, answer.joint, answer.team
-        row = {"related_p": answer.related_p, "adds_p": own.p_value, "in_model": answer.is_in_model}
+        row = {"related_p": answer.related_p, "adds_p": own.p_value}
         row["effective_rows"] = answer.effective_rows
         row |= own.share.as_columns("adds") | dict(zip(STAND_INS, own.stand_ins, strict=False))
         row |= {} if own.partner is None else {"partner": own.partner}

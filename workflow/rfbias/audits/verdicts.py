@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rfbias.audits.config import AnalysisOptions
-from rfbias.audits.found import Found, members_by_leader
-from rfbias.audits.testing import IF_INDEPENDENT, NOBODY, STAND_INS
+from rfbias.audits.found import NOBODY, Found, members_by_leader
+from rfbias.audits.testing import IF_INDEPENDENT, STAND_INS
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.combining import combined
 from rfbias.phrases import listed
@@ -30,7 +30,8 @@ COLUMNS = [
     *("missing", "gini_rank", "gini_shuffled", "adds", "adds_low", "adds_high"),
     *("set", "joint_score", "joint_adds", "joint_adds_low", "joint_adds_high"),
     *("adds_p_value", "adds_p_adjusted", "adds_verdict", "stand_ins", "joint_adds_p_adjusted"),
-    "direction",
+    *("direction", "share", "share_low", "share_high"),
+    *("joint_share", "joint_share_low", "joint_share_high"),
 ]
 
 

@@ -1,5 +1,6 @@
 """Variables as the forest sees them: rank codes, and the columns that an encoding makes of them."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,6 +58,12 @@ def unordered_variables(columns: Columns) -> np.ndarray:
     """Which variables the encoding treats as levels without an order."""
     variable = columns.info["variable"]
     return (np.bincount(variable, columns.info["kind"] == SUBSET) > 0) | (np.bincount(variable) > 2)
+
+
+def as_encoded(dataset: Dataset, columns: Columns) -> Dataset:
+    """Under the integer encoding, levels are in the order of their codes."""
+    kinds = np.where(unordered_variables(columns), "categorical", "numeric")
+    return replace(dataset, kinds=tuple(kinds.tolist()))
 
 
 def with_shadows(columns: Columns, order: np.ndarray) -> Columns:

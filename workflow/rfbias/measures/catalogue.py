@@ -70,6 +70,10 @@ MEASURES = {
     "score": Method(
         "rfbias.measures.score:score", "Audit score", "noise standard deviations", 3, ("trees",)
     ),
+    "share": Method(
+        "rfbias.audits.shares:share", "Share", "fraction of the variance explained", 20, (),
+        libraries=("numpy", "scipy"), least_seconds=0.2,
+    ),
 }  # fmt: skip
 
 SKLEARN_MEASURES = {

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import dense
 
@@ -30,6 +31,11 @@ def blocks(dataset: Dataset, fewest: int) -> np.ndarray | None:
         widest = np.argmax([np.bincount(codes, x**2) for x in offsets], axis=0)
         codes = dense(2 * codes + (offsets[widest[codes], np.arange(len(codes))] > 0))
     return codes
+
+
+def dealt(units: np.ndarray, hands: int) -> np.ndarray:
+    """Each row's hand in a fixed shuffle of its unit."""
+    return stream(0, "folds").permutation(units.max() + 1)[units] % hands
 
 
 def in_groups(dataset: Dataset) -> Dataset:

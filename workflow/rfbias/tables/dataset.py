@@ -86,6 +86,10 @@ class Dataset:
         """Itself, unless that order was taken for time."""
         return replace(self, time=None) if Sign("order") in self.signs else self
 
+    @property
+    def as_independent(self) -> Dataset:
+        return replace(self, groups=None, groupings={}, time=None, places=None)
+
     def take(self, rows: np.ndarray) -> Dataset:
         return replace(
             self,

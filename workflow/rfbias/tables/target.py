@@ -64,6 +64,12 @@ class Target:
         )
         return target if self.times is None else target._scored()
 
+    def as_numbers(self, values: Floats) -> Target:
+        """Other values for the same rows, with the same weights."""
+        return Target(
+            "numbers", values, 0, None, self.weights, self.is_certain, self.is_weighted_by_design
+        )
+
     def _scored(self) -> Target:
         """An event less the pooled hazard that the row met is a number that a forest can fit."""
         sets = self.risk_sets()

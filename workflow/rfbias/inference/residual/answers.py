@@ -7,10 +7,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 lazy from scipy.cluster.hierarchy import DisjointSet
 
-from rfbias.forest.columns import Columns, make_columns, unordered_variables
+from rfbias.forest.columns import Columns, as_encoded, make_columns
 from rfbias.forest.forest import in_order
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.adjusting import adjusted_for_fdr
+from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import (
     MOST_STAND_INS,
     WORTH_CHECKING,
@@ -25,6 +26,7 @@ from rfbias.inference.residual.proposals import propose
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.related import Relations, related_p_values
 from rfbias.inference.residual.screening import find_neighbours
+from rfbias.inference.residual.target_model import Effect
 from rfbias.tables.canonical import in_order_of_content
 from rfbias.tables.dataset import Dataset
 
@@ -38,26 +40,38 @@ _ROWS_WORTH_THREADS = 1000
 class Answer:
     related_p: float
     addition: Addition
-    is_in_model: bool
+    effects: tuple[Effect, ...]
+    """Those of the target's model that it has a part in."""
+    neighbours: tuple[int, ...]
     effective_rows: float
     team: Team = ()
     """Those that it was tested together with, itself among them."""
     joint: Addition | None = None
 
     def renumbered(self, numbers: list[int]) -> Answer:
+        def each(variables: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(numbers[variable] for variable in variables)
+
         own = self.addition
         partner = None if own.partner is None else numbers[own.partner]
-        addition = replace(own, stand_ins=tuple(numbers[v] for v in own.stand_ins), partner=partner)
-        return replace(self, addition=addition, team=tuple(numbers[v] for v in self.team))
+        return replace(
+            self,
+            addition=replace(own, stand_ins=each(own.stand_ins), partner=partner),
+            effects=tuple(Effect(form, each(variables)) for form, variables in self.effects),
+            neighbours=each(self.neighbours),
+            team=each(self.team),
+        )
 
 
 def ask(
     dataset: Dataset, sets: list[np.ndarray], threads: int = 1,
     tick: Callable[[float], None] = lambda _: None, only: Collection[str] = (),
+    is_thorough: bool = True,
 ) -> dict[int, Answer]:  # fmt: skip
     """For the variables that are not adjusted for, or `only` some of them.
 
-    `tick` hears of each share of the work that is done.
+    `tick` hears of each share of the work that is done. Unless it `is_thorough`, only the model's
+    own variables are asked whether they add, and without trees.
     """
     ordered = in_order_of_content(dataset)
     number = {name: variable for variable, name in enumerate(dataset.names)}
@@ -71,7 +85,7 @@ def ask(
     # Sums must not depend on how many threads a library would share them among.
     with threadpool_limits(1):
         model = mixed_model(Problem.of(ordered), threads)
-        inquiry = _Inquiry(model, make_columns(ordered, "factor"), threads, tick)
+        inquiry = _Inquiry(model, make_columns(ordered, "factor"), threads, tick, is_thorough)
         answers = inquiry.answers(asked, teams)
     return dict(sorted((numbers[v], answer.renumbered(numbers)) for v, answer in answers.items()))
 
@@ -83,15 +97,16 @@ def _renumbered(sets: list[np.ndarray], numbers: list[int]) -> list[np.ndarray]:
 
 class _Inquiry:
     def __init__(
-        self, model: MixedModel, columns: Columns, threads: int, tick: Callable[[float], None]
-    ) -> None:
+        self, model: MixedModel, columns: Columns, threads: int, tick: Callable[[float], None],
+        is_thorough: bool,
+    ) -> None:  # fmt: skip
         self.model, self.search, problem = model, model.search, model.search.problem
         self.learners = Learners(problem, columns)
-        self.proposals = propose(self.learners)
+        self.proposals = propose(self.learners) if is_thorough else []
         self.neighbours = find_neighbours(problem.terms, self.search.relevance(), threads)
         # On few rows the rest is Python's own work, and threads would only take turns.
         self.threads = threads if problem.rows.count >= _ROWS_WORTH_THREADS else 1
-        self.problem, self.tick = problem, tick
+        self.problem, self.tick, self.is_thorough = problem, tick, is_thorough
 
     def answers(self, wanted: list[int], sets: list[Team]) -> dict[int, Answer]:
         mates = {variable: members for members in sets for variable in members}
@@ -106,8 +121,10 @@ class _Inquiry:
         found = list(in_order(lambda v: relations.of(v, self.neighbours[v]), wanted, self.threads))
         related = related_p_values(found, [each.p_value for each in additions])
         for v, added, p_value, relation in zip(wanted, additions, related, found, strict=True):
-            is_in_model = v in self.search.best.variables
-            answers[v] = Answer(p_value, added, is_in_model, relation.effective_rows)
+            effects = tuple(each for each in self.search.best.effects if v in each.variables)
+            answers[v] = Answer(
+                p_value, added, effects, (*self.neighbours[v],), relation.effective_rows
+            )
 
         adding = np.array(wanted)[adjusted_for_fdr(_p_values(additions)) <= LEVEL]
         teams = _teams(answers, {*adding.tolist(), *self.problem.given}, mates)
@@ -119,6 +136,10 @@ class _Inquiry:
 
     def _additions(self, teams: list[Team], share_of_work: float) -> list[Addition]:
         """Only those that could be confirmed are worth the learners' time."""
+        if not self.is_thorough:
+            in_model = set(self.search.best.variables).issuperset
+            plain = (self._question(team).p_value if in_model(team) else 1 for team in teams)
+            return [Addition(p_value, Estimate()) for p_value in plain]
         bar = min(WORTH_CHECKING, STRAY_CHECKS / max(len(teams), 1))
 
         def answer(team: Team) -> Addition:
@@ -200,11 +221,9 @@ def _study_test(p_value_of: Callable[[Answer], float]) -> Callable[..., np.ndarr
     def test(
         dataset: Dataset, columns: Columns, settings: ForestSettings, seed: int, threads: int
     ) -> np.ndarray:
-        """Under the integer encoding, levels are in the order of their codes here too."""
-        kinds = np.where(unordered_variables(columns), "categorical", "numeric")
-        answers = ask(replace(dataset, kinds=tuple(kinds.tolist())), [], threads)
+        answers = ask(as_encoded(dataset, columns), [], threads)
         return np.array(
-            [p_value_of(answers[v]) if v in answers else np.nan for v in range(len(kinds))]
+            [p_value_of(answers[v]) if v in answers else np.nan for v in range(len(dataset.names))]
         )
 
     return test

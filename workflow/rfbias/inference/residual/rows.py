@@ -19,8 +19,7 @@ from rfbias.inference.residual.covariance import (
 from rfbias.inference.residual.matrices import TINY, Block, of_length_one, squares_between, sums_by
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.random_effects import RandomEffect, random_effects
-from rfbias.streams import stream
-from rfbias.tables.blocks import are_few, blocks
+from rfbias.tables.blocks import are_few, blocks, dealt
 from rfbias.tables.dataset import MIN_GROUPS, Dataset
 
 FEWEST_CLUSTERS, FEWEST_DEALT = 100, 30
@@ -157,7 +156,7 @@ class Rows:
         """Each row's hand in a fixed shuffle. A block stays together, if there are enough."""
         units = self.dealt_together
         units = np.arange(self.count) if units is None or units.max() + 1 < hands else units
-        return stream(0, "folds").permutation(units.max() + 1)[units] % hands
+        return dealt(units, hands)
 
 
 def _are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:

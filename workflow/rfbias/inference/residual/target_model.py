@@ -1,6 +1,6 @@
 """A model of the target: the effects that the data call for, chosen forwards."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.score_test import Residuals
 from rfbias.inference.residual.screening import Partner, stacked
 from rfbias.inference.residual.shapes import Shapes, freed
-from rfbias.inference.residual.terms import link_correction
+from rfbias.inference.residual.terms import Term, link_correction
 
 STRAY_EFFECTS = 0.2
 """How many effects of each form may be expected to enter by chance."""
@@ -34,6 +34,12 @@ LINKED_OUTPUTS = 3
 class Effect(NamedTuple):
     form: Literal["trend", "shape", "pair"]
     variables: tuple[int, ...]
+
+    def block(self, terms: Sequence[Term] | Mapping[int, Term]) -> Block:
+        first, *second = (terms[variable] for variable in self.variables)
+        if self.form == "pair":
+            return products(first.paired, second[0].paired)
+        return first.trend if self.form == "trend" else first.control
 
 
 @dataclass(frozen=True)
@@ -220,7 +226,4 @@ class Search:
         return STRAY_EFFECTS / (count * (count - 1) / 2 if effect.form == "pair" else count)
 
     def _block(self, effect: Effect) -> Block:
-        first, *second = (self.problem.terms[variable] for variable in effect.variables)
-        if effect.form == "pair":
-            return products(first.paired, second[0].paired)
-        return first.trend if effect.form == "trend" else first.control
+        return effect.block(self.problem.terms)

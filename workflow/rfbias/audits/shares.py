@@ -1,0 +1,103 @@
+"""The skill, shared among the columns that are related to the target."""
+
+from dataclasses import replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from rfbias.audits.chosen import model_of
+from rfbias.audits.found import Found, members_by_leader
+from rfbias.audits.inquiry import Inquiry
+from rfbias.audits.prediction import Predictor, held_out, predicting_forest
+from rfbias.audits.testing import questions
+from rfbias.forest.columns import Columns, as_encoded, make_columns
+from rfbias.forest.settings import ForestSettings
+from rfbias.inference.adjusting import adjusted_for_fdr
+from rfbias.inference.intervals import Estimate
+from rfbias.inference.residual.question import LEVEL
+from rfbias.inference.residual.target_model import Effect
+from rfbias.inference.shares.explained import explained
+from rfbias.inference.sizes import predicting_trees
+from rfbias.measures.out_of_bag import ufi
+from rfbias.tables.blocks import in_groups
+from rfbias.tables.dataset import Dataset
+from rfbias.tables.sampling import stratified_sample
+
+MOST_ROWS, MOST_SHARING = 30_000, 200
+TREES_ON_RESIDUALS, OUTPUTS_ON_RESIDUALS = 100, 3
+
+
+def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
+    """Each column's `share`, and its set's `joint_share`."""
+    data, count = stratified_sample(inquiry.dataset, MOST_ROWS), inquiry.variables
+    given, sharing = sorted(map(data.names.index, data.adjusted)), _confirmed(found, fdr)
+    entering, skill = {*given, *sharing}, max(float(found["explained"][0]), 0)
+    model = [Effect("shape", (variable,)) for variable in given]
+    model += [effect for effect in model_of(found) if entering.issuperset(effect.variables)]
+    with threadpool_limits(1):
+        fitted = explained(data, [given, sharing], model)
+    total = fitted.values.sum()
+    # The skill is mostly a little lower, as it pays for learning from so few rows.
+    scale, beyond = min(skill / total, 1) if total else 0, np.zeros(count)
+    if entering and skill > total:
+        seen = _seen_by_trees(data, sorted(entering), fitted.residuals, inquiry)
+        weights = next(
+            x for x in (seen, fitted.values, np.isin(range(count), [*entering])) if x.any()
+        )
+        beyond = (skill - total) * weights / weights.sum()
+    # A column that is not confirmed may still have about as much as it may add.
+    unseen = np.nan_to_num(found.get("adds_high", beyond)) * ~np.isin(range(count), [*entering])
+
+    def of(variables: np.ndarray) -> Estimate:
+        (value, low, high), more = fitted.of(variables), beyond[variables].sum()
+        high += 2 * more + unseen[variables].max()
+        return Estimate(scale * value + more, scale * low, min(high, 1))
+
+    own, joint = (
+        np.array([of(each) for each in np.arange(count)[:, None]]),
+        np.full((count, 3), np.nan),
+    )
+    for members in members_by_leader(found["leader"]).values():
+        if len(members) > 1:
+            joint[members] = of(members)
+    return dict(zip(_COLUMNS, np.hstack([own, joint]).T, strict=True))
+
+
+_COLUMNS = [*Estimate().as_columns("share"), *Estimate().as_columns("joint_share")]
+
+
+def _confirmed(found: Found, fdr: float) -> list[int]:
+    p_values = found["sharing_p"]
+    tested = np.flatnonzero(~np.isnan(p_values))
+    related = tested[adjusted_for_fdr(p_values[tested]) <= fdr]
+    first = np.lexsort((p_values[related], ~found["in_model"][related]))[:MOST_SHARING]
+    return sorted(related[first].tolist())
+
+
+def _seen_by_trees(
+    dataset: Dataset, variables: list[int], residuals: np.ndarray, inquiry: Inquiry
+) -> np.ndarray:
+    """Each variable's UFI for what least squares leave."""
+    data = in_groups(dataset.without_file_order).with_variables(variables)
+    columns, seen = make_columns(data, "factor"), np.zeros(len(dataset.names))
+    settings = predicting_forest(data.rows, TREES_ON_RESIDUALS)
+    for output in np.argsort(-residuals.var(axis=0), kind="stable")[:OUTPUTS_ON_RESIDUALS]:
+        left = replace(data, target=data.target.as_numbers(residuals[:, output].copy()))
+        seen[variables] += ufi(left, columns, settings, inquiry.seed, inquiry.threads)
+    return seen.clip(0)
+
+
+def share(
+    dataset: Dataset, columns: Columns, settings: ForestSettings, seed: int, threads: int
+) -> np.ndarray:
+    """As a measure: what an audit without tests gives."""
+    inquiry = Inquiry.of(as_encoded(dataset, columns), seed, threads)
+    found = {"leader": np.arange(inquiry.variables)}
+    found |= questions(inquiry, found, is_thorough=False)
+    if not _confirmed(found, LEVEL):
+        return np.zeros(inquiry.variables)
+    predictor = Predictor(inquiry, next(iter(held_out(inquiry.dataset).values())))
+    skills = predictor.skills(predicting_trees(dataset.rows), predictor.regressions())
+    values = shares(inquiry, found | {"explained": np.array([skills.explained])}, LEVEL)["share"]
+    by_name = dict(zip(inquiry.dataset.names, values, strict=True))
+    return np.array([by_name[name] for name in dataset.names])

@@ -1,0 +1,1 @@
+"""Each variable's share of the variance explained."""
