@@ -63,9 +63,15 @@ class Evidence:
         # Own noise is the yardstick only until noise is ruled out. Otherwise a binary variable,
         # whose noise is small, would outrank a stronger continuous one.
         beyond = np.maximum(evidence - BEYOND_NOISE * spread, 0)
-        spreads = _ratio(evidence - beyond, spread) + _ratio(beyond, self.noise_spread.max())
+        spreads = _ratio(evidence - beyond, spread) + _ratio(beyond, self._usual_spread)
         # Evidence is a square, so past a knee its root is what has a normal tail.
         return np.sign(spreads) * np.minimum(abs(spreads), np.sqrt(self._knee * abs(spreads)))
+
+    @cached_property
+    def _usual_spread(self) -> float:
+        """Any one scale gives the same ranks. A noisy factor's would flatten the scores."""
+        spreads = self.noise_spread[self.noise_spread > 0]
+        return float(np.median(spreads)) if len(spreads) else 0
 
     @cached_property
     def _knee(self) -> float:
