@@ -1,155 +1,179 @@
-"""How the target varies with a column: as observed, and given the other columns of the model."""
+"""The columns' effects, in the words and units of the user's table."""
 
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import chdtrc
+from threadpoolctl import threadpool_limits
 
-from rfbias.audits.parts import parts_of
-from rfbias.inference.intervals import Z_95
-from rfbias.inference.residual.matrices import sums_by
-from rfbias.inference.residual.projection import Projection
-from rfbias.inference.residual.terms import make_term
-from rfbias.tables.ranks import dense
+from rfbias.audits.chosen import model_of, neighbours_of
+from rfbias.audits.found import Found
+from rfbias.audits.parts import value_text
+from rfbias.audits.verdicts import ADDS, MATTERS
+from rfbias.inference.effects.bases import Basis, Levels, Spline
+from rfbias.inference.effects.curves import Curve
+from rfbias.inference.effects.estimation import Estimation
+from rfbias.inference.effects.regression import Contrasts
+from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
+from rfbias.tables.dataset import Dataset
 from rfbias.tables.sampling import draw
-from rfbias.tables.table import Table
+from rfbias.tables.table import Column, Table
+from rfbias.tables.target import Target
 
-OBSERVED, GIVEN_OTHERS = "as observed", "given the others"
-MOST_CLASSES = 5
-MOST_FITTED_ROWS = 50_000
-_MeanAndVariance = tuple[np.ndarray, np.ndarray]
-_MOST_CONTROLS = 30
-_MOSTLY_TREND = 0.5
+MOST_CLASSES, MOST_LEVELS, MOST_FITTED_ROWS = 5, 500, 50_000
+MOST_OWN_FITS = 100
+"""Columns that get a regression of their own, where one cannot hold them all."""
+EFFECT_COLUMNS = [
+    *("variable", "outcome", "value", "at", "reference", "rows", "effect_kind"),
+    *("effect", "low", "high", "unadjusted", "unadjusted_low", "unadjusted_high"),
+]
+SUMMARY_COLUMNS = ["effect", "effect_low", "effect_high", "effect_of", "direction"]
+WITH_PARTNER = "with another column"
+_DIRECTIONS = {1.0: "up", -1.0: "down", 0.0: "curved"}
 _YES = {"1", "true", "yes", "y"}
+_LARGEST_LOG = 700
+
+
+class Effects(NamedTuple):
+    contrasts: pd.DataFrame
+    """A row for each outcome and each level or point of a curve."""
+    summary: pd.DataFrame
+    """A row for each variable: its one number, if it has one, and its direction."""
+    kind: str
 
 
 def outcomes(table: Table) -> dict[str, np.ndarray]:
-    """The target, or its classes as 0 and 1. Of two, the one that reads as yes, or the rarer."""
-    data = table.dataset
-    if not data.target.has_classes:
-        return {table.target_name: data.target.values}
-    labels = table.class_labels
-    commonest = np.argsort(-np.bincount(data.target.labels), kind="stable").tolist()
-    shown = commonest[:MOST_CLASSES]
-    if len(shown) == 2:
-        shown = [code for code in shown if labels[code].casefold() in _YES][:1] or shown[1:]
-    return {labels[code]: 1.0 * (data.target.values == code) for code in shown}
+    """The target as numbers, or its commonest classes as 0 and 1. Of two, only one."""
+    target, labels = table.dataset.target, table.class_labels
+    if target.kind == "grades":
+        numbers = pd.to_numeric(pd.Series(labels), errors="coerce").to_numpy(float)
+        steps = numbers if np.isfinite(numbers).all() else np.arange(len(labels), dtype=float)
+        return {table.target_name: steps[target.labels]}
+    if not target.has_classes:
+        return {table.target_name: target.values}
+    shown = _commonest_first(target.values, labels)[:MOST_CLASSES]
+    return {labels[code]: 1.0 * (target.values == code) for code in shown[len(shown) == 2 :]}
 
 
-class Effects:
-    """`groups` are those that the table's rows count in. Fits take a sample of a large table."""
+def _commonest_first(codes: np.ndarray, labels: tuple[str, ...]) -> list[int]:
+    """But of two, one that reads as yes comes last."""
+    counts = np.bincount(codes[~np.isnan(codes)].astype(int))
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
+    return sorted(order, key=lambda code: len(order) == 2 and labels[code].casefold() in _YES)
 
-    def __init__(self, table: Table, groups: np.ndarray | None, enough: list[str]) -> None:
-        self.table, self.groups, self.outcomes = table, groups, outcomes(table)
-        whole = replace(table.dataset, groups=groups, time=None)
-        self._rows, self._sample = draw(whole, MOST_FITTED_ROWS)
-        weights = self._sample.target.weights
-        self._weights = np.ones(len(self._rows)) if weights is None else weights
-        self._case_weights = whole.target.case_weights
-        self._at = {name: place for place, name in enumerate(whole.names)}
-        self._columns = {column.name: column for column in table.columns}
-        self._controls = {
-            name: make_term(self._values(name)[self._rows], self._columns[name].kind)
-            for name in [*whole.adjusted, *enough[:_MOST_CONTROLS]]
-        }
 
-    def of(self, name: str) -> pd.DataFrame:
-        """A row for each outcome, view and range or level, with a 95% interval for its mean."""
-        part, labels = parts_of(self._columns[name], self._values(name))
-        counts, frames = np.bincount(part), []
-        totals = np.bincount(part, self._case_weights)
-        views = {
-            OBSERVED: self._as_observed(part, totals),
-            GIVEN_OTHERS: self._given_others(name, part[self._rows], totals),
-        }
-        for view, estimates in views.items():
-            for outcome, (mean, variance) in zip(self.outcomes, estimates, strict=True):
-                reach = Z_95 * np.sqrt(variance)
-                found = {"column": name, "values": labels, "rows": counts, "outcome": outcome}
-                found |= {"view": view, "mean": mean, "low": mean - reach, "high": mean + reach}
-                frames.append(pd.DataFrame(found))
-        return pd.concat(frames, ignore_index=True)
+def estimate_effects(
+    table: Table, names: tuple[str, ...], found: Found, variables: pd.DataFrame
+) -> Effects:
+    """`names` is the order of the arrays in `found`. `variables` has verdicts, shares and partners."""
+    number = {name: at for at, name in enumerate(table.dataset.names)}
+    data = table.dataset.with_variables([number[name] for name in names])
+    described = {column.name: column for column in table.columns}
+    columns, known = [described[name] for name in names], variables.loc[list(names)]
+    rows, sample = draw(data, MOST_FITTED_ROWS)
+    basis = cache(lambda v, may_bend: _basis(columns[v], sample.values[v], may_bend))
+    order, leading = _leading_first(known, found["sharing_p"], sample)
+    own_fits = order[:MOST_OWN_FITS] if len(order) <= MOST_OWN_FITS else leading[:MOST_OWN_FITS]
+    contrasts, summary, every = [], {}, outcomes(table)
+    for outcome, values in every.items():
+        target = _target(sample.target, values[rows])
+        with threadpool_limits(1):
+            estimation = Estimation(replace(sample, target=target), basis, model_of(found))
+            wanted = estimation.controls.shared.variables.union(own_fits).intersection(order)
+            given = estimation.given_others({v: neighbours_of(found, v) for v in sorted(wanted)})
+            alone = {v: estimation.alone(v) for v in leading}
+        scale = _Scale.of(estimation, target)
+        for v in (v for v in order if v in given):
+            points = _points(columns[v], basis(v, False), data.values[v]) | {"outcome": outcome}
+            contrasts.append(pd.DataFrame(points | scale.contrasts(given[v], alone.get(v))))
+        for v in given | alone:
+            row, curve = known.iloc[v], given.get(v)
+            is_swamped = bool(row["partner"]) and curve is not None and curve.is_swamped
+            summary[names[v]] = said = {"direction": "by level" if len(every) > 1 else WITH_PARTNER}
+            if len(every) == 1 and not is_swamped:
+                said |= _one_number(columns[v], basis(v, False), curve, scale) if curve else {}
+                told = curve if curve and row["adds_verdict"] == ADDS else alone.get(v)
+                said["direction"] = _DIRECTIONS.get(told.trend, "by level") if told else ""
+    by_name = pd.DataFrame.from_dict(summary, orient="index", columns=SUMMARY_COLUMNS)
+    by_name["direction"] = by_name["direction"].where(known["verdict"] == MATTERS)
+    frame = pd.concat(contrasts, ignore_index=True).assign(effect_kind=estimation.kind)
+    return Effects(frame[EFFECT_COLUMNS], by_name, estimation.kind)
 
-    def overall(self, outcome: str) -> float:
-        return float(np.average(self.outcomes[outcome], weights=self._case_weights))
 
-    def _as_observed(self, part: np.ndarray, totals: np.ndarray) -> Iterator[_MeanAndVariance]:
-        units = np.arange(len(part)) if self.groups is None else self.groups
-        for y in self.outcomes.values():
-            mean = np.bincount(part, self._case_weights * y) / totals
-            by_row = self._case_weights * (y - mean[part]) / totals[part]
-            influence = sparse.csr_array((by_row, (units, part)))
-            yield mean, (influence**2).sum(axis=0)
+def _leading_first(
+    known: pd.DataFrame, p_values: np.ndarray, sample: Dataset
+) -> tuple[list[int], list[int]]:
+    """All the variables that vary in the sample, and those of them that a figure may show."""
+    matters, shares = (known["verdict"] == MATTERS).to_numpy(), known["share"].to_numpy()
+    ranked = np.lexsort((p_values, -shares, ~matters, known["adds_verdict"] != ADDS)).tolist()
+    order = [v for v in ranked if len(np.unique(sample.values[v])) > 1]
+    return order, [v for place, v in enumerate(order) if matters[v] or shares[v] or place < 2]
 
-    def _given_others(
-        self, name: str, part: np.ndarray, in_table: np.ndarray
-    ) -> Iterator[_MeanAndVariance]:
-        projection, roots = self._given(self._others(name)), np.sqrt(self._weights)
-        rows, counts = len(part), np.bincount(part, self._weights, len(in_table))
-        left = projection.residuals(np.eye(len(counts))[part])
-        weights = np.linalg.pinv(left * roots[:, None], rcond=1e-6) * roots
-        weights -= counts @ weights / rows
-        # Ranges that the others all but determine cannot be told apart given them.
-        is_open = self._weights @ left**2 > 0.02 * counts * (1 - counts / rows)
-        # Nor can a sample speak for a rare level of which it holds little but the cases.
-        is_open &= counts / rows > in_table / in_table.sum() / 2
-        for y in (values[self._rows] for values in self.outcomes.values()):
-            unexplained = projection.residuals(y[:, None])[:, 0]
-            shifts, overall = weights @ unexplained, np.average(y, weights=self._weights)
-            influence = weights.T * (unexplained - left @ shifts)[:, None]
-            influence += projection.weighted((y - overall)[:, None]) / rows
-            if self._sample.groups is not None:
-                influence = sums_by(self._sample.groups, influence)
-            yield np.where(is_open, overall + shifts, np.nan), (influence**2).sum(axis=0)
 
-    def of_pair(self, first: str, second: str) -> pd.DataFrame:
-        """The first outcome's mean in each cell of the two, as observed."""
-        (rows, down), (columns, across) = (
-            parts_of(self._columns[name], self._values(name), 4) for name in (first, second)
+def _target(target: Target, values: np.ndarray) -> Target:
+    if target.kind == "classes":
+        return replace(target, values=values, classes=2)
+    return target.as_numbers(values) if target.kind == "grades" else target
+
+
+def _basis(column: Column, values: np.ndarray, may_bend: bool) -> Basis:
+    if column.kind == "categorical":
+        return Levels(values, _commonest_first(values, column.labels)[0], MOST_LEVELS)
+    are_levels = column.kind == "ordered" and column.levels <= MOST_WRITTEN_LEVELS
+    return Spline(values, may_bend or are_levels, are_levels)
+
+
+class _Scale(NamedTuple):
+    """From the linear predictor to a difference in the target's units, or else to a ratio."""
+
+    unit: float | None
+
+    @classmethod
+    def of(cls, estimation: Estimation, target: Target) -> _Scale:
+        family = estimation.family
+        return cls(np.ptp(target.values) / np.ptp(family.observed) if family.is_linear else None)
+
+    def bounds(self, contrasts: Contrasts) -> np.ndarray:
+        """The values, the lows and the highs. A reference has no interval."""
+        values, margins = contrasts
+        margins = np.where((values == 0) & (margins == 0), np.nan, margins)
+        found = np.array([values, values - margins, values + margins])
+        return np.exp(found.clip(max=_LARGEST_LOG)) if self.unit is None else self.unit * found
+
+    def contrasts(self, given: Curve, alone: Curve | None) -> dict[str, Any]:
+        unadjusted = [np.nan] * 3 if alone is None else self.bounds(alone.at_points)
+        return dict(
+            zip(EFFECT_COLUMNS[-6:], [*self.bounds(given.at_points), *unadjusted], strict=True)
         )
-        outcome, y = next(iter(self.outcomes.items()))
-        summands = {"rows": 1, "weight": self._case_weights, "sum": self._case_weights * y}
-        cells = pd.DataFrame(summands).groupby([rows, columns]).sum()
-        cells["mean"] = cells.pop("sum") / cells.pop("weight")
-        cells = cells.reindex(pd.MultiIndex.from_product([range(len(down)), range(len(across))]))
-        found = {"column": first, "values": np.repeat(down, len(across)), "outcome": outcome}
-        found |= {"view": OBSERVED, "partner": second, "partner_values": across * len(down)}
-        return cells.fillna({"rows": 0}).reset_index(drop=True).assign(**found)
 
-    def direction(self, name: str, is_given_others: bool, has_partner: bool) -> str:
-        column, target = self._columns[name], self.table.dataset.target
-        y = target.values if target.kind == "grades" else next(iter(self.outcomes.values()))
-        if column.kind == "categorical" or (target.kind == "classes" and target.classes > 2):
-            return "by level"
-        projection = self._given(self._others(name) if is_given_others else self._sample.adjusted)
-        values, y = self._values(name)[self._rows], y[self._rows]
-        own = make_term(values, column.kind).tested
-        shapes = projection.residuals(own)
-        left = projection.weighted(projection.residuals(y[:, None]))[:, 0]
-        if not shapes.size or not left.any():
-            return ""
-        left /= left.std()
-        axes = projection.orthonormal(shapes)
-        whole = ((axes.T @ left) ** 2).sum()
-        if has_partner and chdtrc(max(axes.shape[1], 1), whole) > 0.001:
-            return "with another column"
-        trend = shapes[:, 0] @ left / max(np.sqrt(self._weights @ shapes[:, 0] ** 2), 1e-9)
-        if trend**2 < _MOSTLY_TREND * (whole - axes.shape[1] + 1):
-            return "curved"
-        # A shape has no set sign.
-        present = ~np.isnan(values)
-        rises = np.cov(own[present, 0], dense(values[present]))[0, 1] > 0
-        return "up" if (trend > 0) == rises else "down"
 
-    def _values(self, name: str) -> np.ndarray:
-        return self.table.dataset.values[self._at[name]]
+def _points(column: Column, basis: Basis, values: np.ndarray) -> dict[str, Any]:
+    points, is_number = basis.points, column.kind == "numeric" and column.levels > 2
+    counts = pd.Series(values).value_counts(dropna=False).reindex(points).to_numpy(float)
+    return {
+        "variable": column.name,
+        "value": [value_text(column, point) for point in points],
+        "at": points if is_number else np.nan,
+        "reference": value_text(column, basis.reference),
+        "rows": np.where(is_number & ~np.isnan(points), np.nan, counts),
+    }
 
-    def _others(self, name: str) -> tuple[str, ...]:
-        return tuple(other for other in self._controls if other != name)
 
-    def _given(self, names: tuple[str, ...]) -> Projection:
-        constant = Projection.of(self._sample.rows, self._sample.target.weights)
-        return constant.extended(*(self._controls[name].control for name in names))
+def _one_number(column: Column, basis: Basis, curve: Curve, scale: _Scale) -> dict[str, Any]:
+    others = np.flatnonzero((basis.points != basis.reference) & ~np.isnan(basis.points))
+    if not len(others):
+        return {}
+    other, is_pair = basis.points[others[0]], column.levels == 2
+    if is_pair and (column.kind != "numeric" or other - basis.reference == 1):
+        contrast = Contrasts(*(each[others] for each in curve.at_points))
+        words = f"{value_text(column, other)} against {value_text(column, basis.reference)}"
+    elif column.kind == "numeric" and curve.slope is not None:
+        contrast, words = curve.slope, "per day" if column.is_date else "per unit"
+    else:
+        return {}
+    numbers = scale.bounds(contrast)[:, 0]
+    return (
+        {} if np.isnan(numbers[0]) else dict(zip(SUMMARY_COLUMNS, [*numbers, words], strict=False))
+    )

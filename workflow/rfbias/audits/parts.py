@@ -5,17 +5,19 @@ import numpy as np
 from rfbias.tables.ranks import binned, dense
 from rfbias.tables.table import Column
 
+MISSING = "(missing)"
+
 
 def parts_of(column: Column, values: np.ndarray, most: int = 6) -> tuple[np.ndarray, list[str]]:
     """A code for each row, and each code's label. Missing values are a further part."""
     present = ~np.isnan(values)
     if not present.any():
-        return np.zeros(len(values), int), ["(missing)"]
+        return np.zeros(len(values), int), [MISSING]
     describe = _commonest_levels if column.kind == "categorical" else _ranges
     codes, labels = describe(column, values[present], most)
     part = np.full(len(values), len(labels))
     part[present] = codes
-    return part, [*labels, "(missing)"][: part.max() + 1]
+    return part, [*labels, MISSING][: part.max() + 1]
 
 
 def _commonest_levels(
@@ -35,13 +37,15 @@ def _ranges(column: Column, values: np.ndarray, most: int) -> tuple[np.ndarray, 
     codes = binned(dense(values), False, most)
     labels = []
     for code in range(codes.max() + 1):
-        low, high = (_text(column, end(values[codes == code])) for end in (np.min, np.max))
+        low, high = (value_text(column, end(values[codes == code])) for end in (np.min, np.max))
         labels.append(low if low == high else f"{low} to {high}")
     return codes, labels
 
 
-def _text(column: Column, value: float) -> str:
-    if column.kind == "ordered":
+def value_text(column: Column, value: float) -> str:
+    if np.isnan(value):
+        return MISSING
+    if column.kind != "numeric":
         return column.labels[int(value)]
     if column.is_date:
         return str(np.datetime64(int(np.floor(value)), "D"))

@@ -5,20 +5,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 lazy from matplotlib.figure import Figure
 
 from rfbias.audits.checks import things_to_check
 from rfbias.audits.checks.check import Check
 from rfbias.audits.checks.dependent_rows import dependence_check, doubt
 from rfbias.audits.config import AnalysisOptions
-from rfbias.audits.effects import Effects
+from rfbias.audits.effects import SUMMARY_COLUMNS, estimate_effects
 from rfbias.audits.found import NOBODY, Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.prediction import held_out
-from rfbias.audits.verdicts import ADDS, MATTERS, variables_table
-from rfbias.forest.forest import in_order
+from rfbias.audits.verdicts import variables_table
 from rfbias.inference.intervals import Estimate
 from rfbias.spelling import as_arguments, errors_in_python, in_python
 from rfbias.storage.keys import load
@@ -26,6 +25,8 @@ from rfbias.storage.versions import versions
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.table import Table
 from rfbias.validation import validate
+
+_WORDS = ("direction", "effect_of")
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,7 +48,8 @@ class Audit:
     partners: dict[str, str]
     """For a column that acts together with another in that model, the other."""
     auc: Estimate
-    effects: Effects
+    effects: pd.DataFrame
+    """Every level's contrast and every curve, given the other columns and alone."""
     reading: ReadingOptions
     tested_rows: int
     model_measure: str
@@ -147,17 +149,12 @@ def conclude(
     model = pd.DataFrame(found, names).reindex(columns=["in_model", "partner", "score"])
     enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
     partners = {name: names[int(at)] for name, at in model["partner"].items() if at > NOBODY}
-    effects = Effects(table, inquiry.grouped.groups, enough)
-    mattering = variables.index[variables["verdict"] == MATTERS].tolist()
-    adding = set(variables.index[variables["adds_verdict"] == ADDS])
-
-    def direction(name: str) -> str:
-        return effects.direction(name, name in adding, name in partners)
-
-    with threadpool_limits(1):
-        directions = list(in_order(direction, mattering, inquiry.threads))
-    variables["direction"] = ""
-    variables.loc[mattering, "direction"] = directions
+    variables["partner"] = [partners.get(name, "") for name in variables.index]
+    effects = estimate_effects(table, names, found, variables)
+    variables[SUMMARY_COLUMNS] = effects.summary
+    variables["effect_kind"] = np.where(variables.index.isin(names), effects.kind, "")
+    variables = variables.astype(dict.fromkeys(_WORDS, "str")).fillna(dict.fromkeys(_WORDS, ""))
+    variables = variables.astype(dict.fromkeys(Estimate().as_columns("effect"), float))
     skill, auc, *other = (
         Estimate(*map(float, Estimate.from_columns(shared, n)))
         for n in ("skill", "auc", "other_skill", "other_auc")
@@ -167,6 +164,6 @@ def conclude(
     )
     checks, noise = [dependence, *checks] if dependence else checks, float(shared["noise_score"])
     return Audit(
-        variables, skill, checks, noise, table, options, dependence, enough, partners, auc, effects,
-        reading, inquiry.tested_rows, measure, spelt, skills_for,
+        variables, skill, checks, noise, table, options, dependence, enough, partners, auc,
+        effects.contrasts, reading, inquiry.tested_rows, measure, spelt, skills_for,
     )  # fmt: skip

@@ -32,6 +32,7 @@ COLUMNS = [
     *("adds_p_value", "adds_p_adjusted", "adds_verdict", "stand_ins", "joint_adds_p_adjusted"),
     *("direction", "share", "share_low", "share_high"),
     *("joint_share", "joint_share_low", "joint_share_high"),
+    *("effect", "effect_low", "effect_high", "effect_kind", "effect_of", "partner"),
 ]
 
 

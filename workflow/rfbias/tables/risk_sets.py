@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy from scipy import sparse
 
 from rfbias.tables.ranks import dense
 
@@ -47,11 +48,8 @@ class RiskSets(NamedTuple):
         tied, tied_weight, tied_risk = (
             np.bincount(moments, events * each) for each in (1, weights, weights * risk)
         )
-        at_risk = np.bincount(moments, weights * risk)[::-1].cumsum()[::-1]
-        if entered is not None:
-            to_come = np.bincount(entered, weights * risk, len(tied) + 1)[:0:-1].cumsum()[::-1]
-            # The difference can be lost to rounding where risks are far apart.
-            at_risk = np.maximum(at_risk - to_come, tied_risk)
+        # With late entry it is a difference, which rounding can lose where risks are far apart.
+        at_risk = np.maximum(self._at_risk(weights * risk), tied_risk)
         moment = np.repeat(np.arange(len(tied)), tied.astype(np.intp))
         gone = (np.arange(len(moment)) - moment.searchsorted(moment)) / tied[moment]
         still_there = at_risk[moment] - gone * tied_risk[moment]
@@ -63,3 +61,41 @@ class RiskSets(NamedTuple):
         at_entry = np.zeros(len(moments)) if entered is None else np.append(0, total)[entered]
         at_exit = total[moments] - events * spared[moments]
         return Hazard(total, at_exit, at_entry, float(weight @ np.log(still_there)))
+
+    def deviations(self, risk: Floats, weights: Floats, columns: Floats) -> tuple[Floats, Floats]:
+        """Each row's columns less their mean among those at risk: at its event, and summed over the
+        hazard that it met. Ties follow Breslow (1974).
+        """
+        moments, events, entered = self
+        entered = np.zeros_like(moments) if entered is None else entered
+        rows, count = np.arange(len(moments)), moments.max() + 2
+        is_tied = np.bincount(moments, events, count) > 0
+        # Only the moments with an event count. A row is at risk from `first` until before `last`.
+        first, last = (np.append(0, is_tied.cumsum())[each] for each in (entered, moments + 1))
+        changes = sparse.csr_array(
+            (np.r_[risk * weights, -risk * weights], (np.r_[last, first], np.r_[rows, rows]))
+        )
+        sums = (changes @ np.column_stack([np.ones(len(rows)), columns]))[:0:-1].cumsum(axis=0)[
+            ::-1
+        ]
+        tied_risk, tied = (
+            np.bincount(moments, events * weights * x, count)[is_tied] for x in (risk, 1)
+        )
+        at_risk = np.maximum(sums[:, :1], tied_risk[:, None])
+        means = sums[:, 1:] / at_risk
+        steps = tied[:, None] / at_risk * np.column_stack([np.ones(len(means)), means])
+        totals = np.pad(steps.cumsum(axis=0), [(1, 0), (0, 0)])
+        met = risk[:, None] * (totals[last] - totals[first])
+        at_event = events[:, None] * (columns - means[np.maximum(last - 1, 0)])
+        return at_event, met[:, :1] * columns - met[:, 1:]
+
+    def survival(self, weights: Floats) -> Floats:
+        """Kaplan and Meier's (1958) estimate, by moment."""
+        tied = np.bincount(self.moments, self.events * weights)
+        return np.cumprod(1 - tied / np.maximum(self._at_risk(weights), tied))
+
+    def _at_risk(self, amounts: Floats) -> Floats:
+        leaving = np.bincount(self.moments, amounts)[::-1].cumsum()[::-1]
+        if self.entered is None:
+            return leaving
+        return leaving - np.bincount(self.entered, amounts, len(leaving) + 1)[:0:-1].cumsum()[::-1]

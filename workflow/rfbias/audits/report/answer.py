@@ -3,6 +3,7 @@
 import pandas as pd
 
 from rfbias.audits import verdicts
+from rfbias.audits.effects import outcomes
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import (
     ADDS,
@@ -200,7 +201,7 @@ def direction_key(audit: Audit) -> str:
     outcome = {
         "times": "an earlier event",
         "counts": f"a higher rate of {name}",
-        "classes": f"{name} = {shortened(next(iter(audit.effects.outcomes)), 40)}",
+        "classes": f"{name} = {shortened(next(iter(outcomes(audit.table))), 40)}",
     }
     return f"Up means that higher values go with {outcome.get(target.kind, f'higher {name}')}."
 

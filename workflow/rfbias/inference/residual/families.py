@@ -53,6 +53,10 @@ class Family(ABC):
 
     model: ClassVar[str]
     """Its name in a methods paragraph."""
+    effect: ClassVar[str]
+    """The name of a contrast of its linear predictor, or of the exponential of one."""
+    has_dispersion: ClassVar[bool] = False
+    """Whether the likelihood leaves the scale of the variances open."""
     is_linear: ClassVar[bool] = False
     """Whether least squares on further controls is the same as a refit."""
     knows_variance: ClassVar[bool] = False
@@ -63,6 +67,40 @@ class Family(ABC):
     @abstractmethod
     def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
         """`start` is the linear predictor of a model like it, and saves steps."""
+
+    @abstractmethod
+    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """Minus the weighted log-likelihood, the residuals and their variances."""
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """In a table's sample, the rows that were all kept count in full against the prior."""
+        weights = self.target.weights
+        if weights is None or self.target.is_weighted_by_design:
+            return self.target.case_weights
+        return weights / weights.min()
+
+    @property
+    def noise(self) -> np.ndarray:
+        """Each row's variance, as a multiple of the one that the likelihood gives."""
+        return np.ones(len(self.observed))
+
+    @property
+    def events(self) -> float:
+        """What limits the columns that a regression can take."""
+        return len(self.observed)
+
+    def curvature(
+        self, predictor: np.ndarray, variances: np.ndarray, design: np.ndarray
+    ) -> np.ndarray:
+        """How fast each row's residual falls with each column's slope."""
+        return variances * design
+
+    def row_scores(
+        self, predictor: np.ndarray, residuals: np.ndarray, design: np.ndarray
+    ) -> np.ndarray:
+        """Each row's part of the likelihood's gradient, for the sandwich."""
+        return residuals * design
 
     def beside(self, blocks: list[Block]) -> Family:
         """The family to use with these columns."""
@@ -101,7 +139,8 @@ class Family(ABC):
 
 class Numbers(Family):
     model = "least-squares model"
-    is_linear = True
+    effect = "difference"
+    is_linear = has_dispersion = True
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -112,6 +151,10 @@ class Numbers(Family):
         residuals = controls.residuals(self.observed)
         return Fit(self.observed - residuals, residuals, np.ones_like(residuals))
 
+    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        residuals = self.observed - predictor
+        return self.weights @ residuals[:, 0] ** 2 / 2, residuals, np.ones_like(residuals)
+
     def scores(self, residuals: np.ndarray) -> np.ndarray:
         """Van der Waerden's, which are safe from heavy tails."""
         return ndtri(mid_ranks(dense(residuals[:, 0].round(12))))[:, None]
@@ -120,22 +163,11 @@ class Numbers(Family):
 class ByLikelihood(Family):
     """A family with a canonical link, so that its residuals are the likelihood's gradient."""
 
-    @abstractmethod
-    def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-        """Minus the weighted log-likelihood, the residuals and their variances."""
-
-    @cached_property
-    def weights(self) -> np.ndarray:
-        """In a table's sample, the rows that were all kept count in full against the prior."""
-        weights = self.target.weights
-        if weights is None or self.target.is_weighted_by_design:
-            return self.target.case_weights
-        return weights / weights.min()
-
     def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
         zero = np.zeros_like(self.observed[:, self.summed])
         predictor = self._best(controls, zero if start is None else start)
-        return Fit(predictor, *self.likelihood(predictor)[1:])
+        _, residuals, variances = self.likelihood(predictor)
+        return Fit(predictor, residuals, variances * self.noise[:, None])
 
     def _best(self, controls: Projection, start: np.ndarray) -> np.ndarray:
         """L-BFGS, in coordinates in which the loss near the start curves alike everywhere."""
@@ -188,7 +220,12 @@ class ByLikelihood(Family):
 
 class Classes(ByLikelihood):
     model = "logistic model"
+    effect = "odds ratio"
     knows_variance = True
+
+    @property
+    def events(self) -> float:
+        return len(self.observed) - np.bincount(self.target.labels).max()
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -235,6 +272,7 @@ class Times(ByLikelihood):
     """The partial likelihood, with Efron's rule for ties. The residuals are the martingale ones."""
 
     model = "proportional hazards model (Cox 1972)"
+    effect = "hazard ratio"
     fits_mean = False
 
     drifting: np.ndarray | None = None
@@ -269,6 +307,24 @@ class Times(ByLikelihood):
         loss = hazard.log_at_risk - (self.weights * events) @ log_risk
         return loss, events[:, None] - expected, expected
 
+    @property
+    def events(self) -> float:
+        return self._risk_sets.events.sum()
+
+    def curvature(
+        self, predictor: np.ndarray, variances: np.ndarray, design: np.ndarray
+    ) -> np.ndarray:
+        return self._risk_sets.deviations(np.exp(_bounded(predictor[:, 0])), self.weights, design)[
+            1
+        ]
+
+    def row_scores(
+        self, predictor: np.ndarray, residuals: np.ndarray, design: np.ndarray
+    ) -> np.ndarray:
+        """Lin and Wei's (1989) score residuals."""
+        risk = np.exp(_bounded(predictor[:, 0]))
+        return np.subtract(*self._risk_sets.deviations(risk, self.weights, design))
+
 
 class Counts(ByLikelihood):
     """Rates, as multiples of the overall one. The Poisson likelihood fits their mean whatever
@@ -276,6 +332,8 @@ class Counts(ByLikelihood):
     """
 
     model = "Poisson model of the rate"
+    effect = "rate ratio"
+    has_dispersion = True
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -296,10 +354,14 @@ class Counts(ByLikelihood):
         """Counts are often overdispersed, and the more so the larger they are."""
         return False
 
-    def fit(self, controls: Projection, start: np.ndarray | None = None) -> Fit:
+    @property
+    def noise(self) -> np.ndarray:
         assert self.target.exposure is not None
-        fit, exposure = super().fit(controls, start), self.target.exposure
-        return fit._replace(variances=fit.variances * (exposure.mean() / exposure)[:, None])
+        return self.target.exposure.mean() / self.target.exposure
+
+    @property
+    def events(self) -> float:
+        return min(len(self.observed), self.weights.sum())
 
     def likelihood(self, predictor: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """The loss is half the deviance, whose size does not grow with the counts."""

@@ -1,0 +1,1 @@
+"""Effects in the field's units: differences, and ratios of odds, rates or hazards."""

@@ -1,0 +1,153 @@
+"""Which variables an effect is given: all, or where the rows are too few, those that it calls for.
+
+Those are the ones that the target depends on, and the ones that the variable does (Belloni et al.
+2014).
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rfbias.inference.effects.bases import Basis, Levels
+from rfbias.inference.residual.matrices import side_by_side, sums_by
+from rfbias.inference.residual.target_model import Effect
+from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
+from rfbias.tables.ranks import dense
+
+EVENTS_PER_COLUMN, FEWEST_EVENTS_PER_LEVEL = 5, 2
+"""Vittinghoff and McCulloch (2007) found five enough. A factor that is called for may go lower."""
+FEWEST_NEIGHBOURS = 3
+_MOST_OPERATIONS = 4e9
+"""Rows x columns x columns."""
+
+
+class Formula(NamedTuple):
+    variables: frozenset[int]
+    curved: frozenset[int]
+    pairs: tuple[tuple[int, ...], ...] = ()
+    absorbed: frozenset[int] = frozenset()
+    """Factors of too many levels. The other columns' means by level stand for them (Mundlak 1978)."""
+
+
+class Design(NamedTuple):
+    columns: np.ndarray
+    places: dict[tuple[int, ...], np.ndarray]
+    """Of each variable's columns, and each pair's."""
+
+
+@dataclass(frozen=True)
+class Controls:
+    basis: Callable[[int, bool], Basis]
+    """Of a variable, if it may bend or not."""
+    variables: int
+    given: list[int]
+    model: list[Effect]
+    weights: np.ndarray
+    events: float
+
+    @property
+    def rows(self) -> int:
+        return len(self.weights)
+
+    def _room(self, events_per_column: float) -> float:
+        return min(self.events / events_per_column, np.sqrt(_MOST_OPERATIONS / self.rows))
+
+    def _width(self, formula: Formula) -> int:
+        own = sum(self.basis(v, v in formula.curved).width for v in formula.variables)
+        return own + sum(np.prod([self.basis(v, False).width for v in p]) for p in formula.pairs)
+
+    def _with(self, formula: Formula, variables: Iterable[int]) -> Formula:
+        for variable in sorted(set(variables) - formula.variables):
+            basis = self.basis(variable, False)
+            if isinstance(basis, Levels) and (
+                basis.is_pooled
+                or basis.width > max(self._room(FEWEST_EVENTS_PER_LEVEL), MOST_WRITTEN_LEVELS)
+            ):
+                formula = formula._replace(absorbed=formula.absorbed | {variable})
+            else:
+                formula = formula._replace(variables=formula.variables | {variable})
+        return formula
+
+    @cached_property
+    def fixed(self) -> Formula:
+        """What is adjusted for."""
+        return self._with(Formula(frozenset(), frozenset(self.given)), self.given)
+
+    @cached_property
+    def shared(self) -> Formula:
+        """The target's model, and as much more as there is room for."""
+        curved = {effect.variables[0] for effect in self.model if effect.form == "shape"}
+        formula = self._with(self.fixed, (v for effect in self.model for v in effect.variables))
+        formula, room = (
+            formula._replace(curved=formula.curved | curved),
+            self._room(EVENTS_PER_COLUMN),
+        )
+        for pair in (effect.variables for effect in self.model if effect.form == "pair"):
+            larger = formula._replace(pairs=(*formula.pairs, pair))
+            is_narrow = self._width(larger) <= max(room, self._width(formula) + MOST_WRITTEN_LEVELS)
+            formula = larger if is_narrow and formula.variables >= set(pair) else formula
+        every = frozenset(range(self.variables))
+        if self.variables > room:
+            return formula
+        narrow = {v for v in every if self.basis(v, False).width <= MOST_WRITTEN_LEVELS}
+        for variables, bending in (
+            (narrow, curved),
+            (narrow, every),
+            (every - formula.absorbed, every),
+        ):
+            larger = self._with(formula._replace(curved=formula.curved | bending), variables)
+            formula = (
+                larger
+                if self._width(larger) <= room and larger.absorbed == formula.absorbed
+                else formula
+            )
+        return formula
+
+    def given_others(self, variable: int, neighbours: list[int]) -> Formula:
+        formula = _holding(self.shared, variable)
+        if variable not in self.shared.variables:
+            formula = formula._replace(curved=formula.curved | {variable})
+        for place, neighbour in enumerate(neighbours):
+            larger = self._with(formula, [neighbour])
+            if place < FEWEST_NEIGHBOURS or self._width(larger) <= self._room(EVENTS_PER_COLUMN):
+                formula = larger
+        return formula
+
+    def alone(self, variable: int) -> Formula:
+        return _holding(self.fixed._replace(curved=self.fixed.curved | {variable}), variable)
+
+    def design(self, formula: Formula) -> Design:
+        """Products are of centred columns, so a variable's own slopes are its average effect."""
+
+        def columns(variable: int, may_bend: bool) -> np.ndarray:
+            basis = self.basis(variable, may_bend)
+            return basis.at(basis.values)
+
+        blocks: dict[tuple[int, ...], np.ndarray] = {
+            (v,): columns(v, v in formula.curved) for v in sorted(formula.variables)
+        }
+        for pair in formula.pairs:
+            first, second = ((x := columns(v, False)) - self._mean(x) for v in pair)
+            blocks[pair] = (first[:, :, None] * second[:, None]).reshape(self.rows, -1)
+        whole = own = side_by_side(np.ones((self.rows, 1)), *blocks.values())
+        for variable in sorted(formula.absorbed):
+            codes = dense(self.basis(variable, False).values)
+            whole = side_by_side(whole, self._means_by(codes, own[:, 1:]))
+        ends = np.cumsum([1, *(block.shape[1] for block in blocks.values())])
+        return Design(whole, dict(zip(blocks, map(np.arange, ends, ends[1:]), strict=True)))
+
+    def _mean(self, columns: np.ndarray) -> np.ndarray:
+        return np.average(columns, axis=0, weights=self.weights)
+
+    def _means_by(self, codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        sums = sums_by(codes, self.weights[:, None] * columns)
+        return (sums / np.bincount(codes, self.weights)[:, None])[codes]
+
+
+def _holding(formula: Formula, variable: int) -> Formula:
+    return formula._replace(
+        variables=formula.variables | {variable}, absorbed=formula.absorbed - {variable}
+    )
