@@ -89,6 +89,11 @@ class _Figure(Figure):
         """A notebook shows a plain Figure only once pyplot is in use."""
         return to_bytes(self, "png", 100)
 
+    def savefig(self, *args: Any, **options: Any) -> None:
+        """Journals refuse matplotlib's Type 3 fonts. A user saves outside the house style."""
+        with mpl.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+            super().savefig(*args, **options)
+
 
 class Sheet:
     """A title, a note and a legend above a grid of panels. `panel` is one panel's size in ems."""

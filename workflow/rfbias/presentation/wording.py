@@ -1,9 +1,20 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Iterable
+from os.path import commonprefix
 
 MISSING = "\N{EN DASH}"
+_ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
+_FEWEST_LETTERS = 9
+_ABBREVIATIONS = {
+    "AIR": "actual impurity reduction",
+    "PIMP": "permutation importance with a shuffled target",
+    "SHAP": "Shapley additive explanations",
+    "UFI": "unbiased feature importance, a Gini that is checked on out-of-bag rows",
+}
 
 
 def number(value: float) -> str:
@@ -11,6 +22,22 @@ def number(value: float) -> str:
         return MISSING
     text = f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value + 0.0:.3g}"
     return text.replace("-", "\N{MINUS SIGN}")
+
+
+def with_interval(value: float, low: float, high: float, is_ratio: bool = False) -> str:
+    """`3.5 (2.6 to 4.3)`: to the place of the second digit of the interval's width."""
+    if math.isnan(low + high):
+        return number(value)
+    texts = [number(each) for each in (value, low, high)]
+    # The lower end of a wide ratio would round to 0.
+    if 1e-6 < high - low < 1e9 and not (is_ratio and high > 3 * low):
+        places = 1 - math.floor(math.log10(high - low))
+        places = max(places, 2) if is_ratio else places
+        texts = [f"{round(each, places):z,.{max(places, 0)}f}" for each in (value, low, high)]
+    elif 0 < high - low < abs(value) / 10:
+        digits = 2 + math.ceil(math.log10(abs(value) / (high - low)))
+        texts = [f"{each:.{min(digits, 12)}g}" for each in (value, low, high)]
+    return "{} ({} to {})".format(*texts).replace("-", "\N{MINUS SIGN}")
 
 
 def percent(share: float) -> str:
@@ -29,5 +56,47 @@ def sentence_case(text: str) -> str:
 
 def shortened(text: str, limit: int) -> str:
     """One printable line of at most `limit` characters."""
-    text = "".join(character if character.isprintable() else " " for character in text)
-    return text if len(text) <= limit else text[: limit - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    if not text.isprintable():
+        text = "".join(character if character.isprintable() else " " for character in text)
+    return text if len(text) <= limit else text[: limit - 1] + _ELLIPSIS
+
+
+def shortened_apart(names: Iterable[str], limit: int) -> dict[str, str]:
+    """Each name's short form, no two alike. A name that fits stays as it is."""
+    short = _from_where_they_differ(list(dict.fromkeys(names)), limit)
+    counts, taken = Counter(short.values()), set(short.values())
+    for name, text in short.items():
+        if counts[text] > 1 and text != name:
+            marks = (f" #{place}" for place in range(1, len(taken) + 2))
+            numbered = (shortened(text, limit - len(mark)) + mark for mark in marks)
+            short[name] = next(each for each in numbered if each not in taken)
+            taken.add(short[name])
+    return short
+
+
+def _from_where_they_differ(names: list[str], limit: int) -> dict[str, str]:
+    """Names that would merge keep a little of their start, and go on where they differ."""
+    short, alike = {name: shortened(name, limit) for name in names}, dict[str, list[str]]()
+    for name in names:
+        if len(name) > limit >= _FEWEST_LETTERS:
+            alike.setdefault(short[name], []).append(name)
+    for text, group in alike.items():
+        if len(group) == 1:
+            continue
+        head, shared = text[: limit // 3] + _ELLIPSIS, commonprefix(group)
+        room = limit - len(head)
+        # From the start of the word that differs, unless that word is long.
+        word = len(re.split(r"[\W_]", shared)[-1])
+        start = len(shared) - (word if word < room / 2 else room // 4)
+        start = min(start, max(map(len, group)) - room)
+        rests = _from_where_they_differ([name[start:] for name in group], room)
+        short |= {name: head + rests[name[start:]] for name in group}
+    return short
+
+
+def spelt_out(labels: Iterable[str]) -> str:
+    """A sentence for each abbreviation among the labels of measures."""
+    words = {word for label in labels for word in label.split()}
+    return " ".join(
+        f"{short} is {full}." for short, full in _ABBREVIATIONS.items() if short in words
+    )

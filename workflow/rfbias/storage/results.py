@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from rfbias.errors import InputError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _VERSION_KEY, _SETTINGS_KEY = b"rfbias.format_version", b"rfbias.settings"
 _FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 

@@ -19,11 +19,10 @@ from rfbias.storage.publishing import Publication
 from rfbias.storage.watching import current_edition
 from rfbias.studies.config import Cell, Study, parse_study
 from rfbias.studies.designs.catalogue import DESIGNS, fingerprint, shape
-from rfbias.studies.report.planned import plan_figures
+from rfbias.studies.report.planned import TABLE_FILES, plan_figures
 from rfbias.validation import read_yaml
 
 MOST_ROWS_PER_BLOCK = 1_000_000
-_TABLES = ("summary", "scorecard", "comparisons", "true_variables")
 _MB_PER_RESULT_ROW = 4e-4
 
 
@@ -99,7 +98,7 @@ class StudyPlan:
     def tables(self) -> Publication:
         orders = {
             "step": "rfbias.studies.aggregate:aggregate",
-            "names": ["importances.parquet", *(f"{name}.csv" for name in _TABLES)],
+            "names": TABLE_FILES,
             "settings": {k: v for k, v in self.study.recorded_settings.items() if k != "plot"},
             "cells": [(self._cache_name(cell), cell.labels) for cell in self.study.cells],
             "skipped": [cell.labels | {"verdict": "skipped"} for cell in self.study.skipped],

@@ -7,6 +7,7 @@ from rfbias.phrases import listed
 from rfbias.spelling import option
 from rfbias.tables.dataset import Dataset, Sign
 
+_IN_ORDER = option("time", "rows")
 _ALLOWED = "The tests allow for as much of this as the target shows."
 
 
@@ -22,7 +23,11 @@ def dependence_check(dataset: Dataset) -> Check | None:
 def doubt(dataset: Dataset, check: Check | None) -> str:
     """The note for a column that is confirmed only if the rows are independent."""
     if check and dataset.without_file_order is not dataset:
-        return f"Confirmed only if the file's order means nothing. {check.advice}"
+        return (
+            "It would be confirmed in independent rows, and only the file's order suggests that "
+            f"these are not. If they are a series, re-run with {check.spelt(_IN_ORDER)}. If their "
+            f"order means nothing, re-run with {check.spelt(check.otherwise)}."
+        )
     return (
         "It would be confirmed in independent rows, but varies among too few independent "
         "subjects, periods or places to tell."
@@ -62,7 +67,4 @@ def _described(sign: Sign, dataset: Dataset) -> tuple[str, str]:
         case "dates":
             return f"Rows that are close in {columns} are alike.", for_each("time", sign.columns)
         case "order":
-            return (
-                "Rows resemble their neighbours in the file, as in a series.",
-                option("time", "rows"),
-            )
+            return "Rows resemble their neighbours in the file, as in a series.", _IN_ORDER

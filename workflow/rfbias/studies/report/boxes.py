@@ -8,7 +8,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 
 from rfbias.presentation.style import INK, legend_entry, text_width, tint
-from rfbias.presentation.wording import shortened
+from rfbias.presentation.wording import shortened_apart
 from rfbias.studies.designs.catalogue import Design
 from rfbias.studies.scoring.cells import CellResults
 
@@ -32,7 +32,7 @@ class Slots:
         if design.by_levels and not results.continuous.any():
             counts, places = np.unique(results.levels, return_inverse=True)
             return cls("Number of levels", [str(n) for n in counts], places, counts.tolist())
-        labels = [shortened(name, _LONGEST_LABEL) for name in results.variables]
+        labels = list(shortened_apart(results.variables, _LONGEST_LABEL).values())
         places = np.arange(len(labels))
         if len(np.unique(results.levels)) == 1:
             return cls("Variable", labels, places, None)

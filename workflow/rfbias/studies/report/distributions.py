@@ -17,7 +17,7 @@ from rfbias.studies.report.boxes import (
     true_variable_key,
 )
 from rfbias.studies.report.panels import Panels
-from rfbias.studies.report.results import StudyResults, describe, grouped, measure
+from rfbias.studies.report.results import StudyResults, abbreviations, describe, grouped, measure
 from rfbias.studies.scoring.cells import CellResults
 from rfbias.studies.scoring.scorecard import ALPHA
 from rfbias.studies.scoring.summary import NOT_MEASURABLE
@@ -33,7 +33,7 @@ def cell_figure(found: StudyResults, cells: list[Cell]) -> Figure:
     width, height = 48, 22
     sheet = Sheet(
         findings.cell_finding(found, cell),
-        f"{describe(cell)}; {found.seeds}. {BOX_KEY}",
+        f"{describe(cell)}; {found.seeds}. {BOX_KEY} {abbreviations(cells)}",
         panel=(width, height),
         legend=true_variable_key([results]) + marks.published_key(_sources(published)),
         above=0.8,
@@ -55,7 +55,7 @@ def onehot_figure(found: StudyResults, cells: list[Cell]) -> Figure:
     width, height = 30, 19
     sheet = Sheet(
         findings.onehot_finding(found, cell),
-        f"{describe(cell)}; {found.seeds}. {BOX_KEY}",
+        f"{describe(cell)}; {found.seeds}. {BOX_KEY} {abbreviations(cells)}",
         (1, 2),
         (width, height),
         legend=true_variable_key([summed]) + marks.published_key(_sources(*published)),
@@ -87,7 +87,7 @@ def _measures_by_encodings(found: StudyResults, cells: list[Cell]) -> Figure:
     noise = "" if first.signal.any() else "Every variable is noise. "
     sheet = Sheet(
         findings.headline(found, cells),
-        f"{noise}{found.seeds}. {BOX_KEY}",
+        f"{noise}{found.seeds}. {BOX_KEY} {abbreviations(cells)}",
         (len(rows), len(encodings)),
         (width, height),
         legend=true_variable_key([first]),

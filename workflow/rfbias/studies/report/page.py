@@ -6,8 +6,8 @@ from rfbias.inference.intervals import CONFIDENCE
 from rfbias.phrases import counted
 from rfbias.presentation import page
 from rfbias.studies.report import experiment_findings, findings, page_tables
-from rfbias.studies.report.planned import PlannedFigure, plan_figures
-from rfbias.studies.report.results import StudyResults, describe
+from rfbias.studies.report.planned import TABLE_FILES, PlannedFigure, plan_figures
+from rfbias.studies.report.results import StudyResults, abbreviations, describe
 from rfbias.studies.report.scores import SCORES, applicable_scores
 from rfbias.studies.scoring.ranking import PAIRED_CONFIDENCE
 from rfbias.studies.scoring.summary import NEGLIGIBLE_RISE, TREND_CONFIDENCE
@@ -26,9 +26,12 @@ def render_page(
         scope=f"{study.design} design, {counted(len(cells), 'cell')} of {found.seeds}",
         headline=headline,
         findings=[text for text in _findings(found) if text and text != headline],
+        abbreviations=abbreviations(cells),
+        tables=TABLE_FILES,
         figures=[
             {
                 "kind": figure.kind,
+                "file": f"figures/{name}",
                 "description": describe(figure.cells[0]) if len(figure.cells) == 1 else headline,
                 "source": _embedded(figure, figures.get(name), found),
             }

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from rfbias.presentation.style import Sheet, text_height
 from rfbias.studies.config import Cell
 from rfbias.studies.report.marks import share_y
-from rfbias.studies.report.results import grouped, measure
+from rfbias.studies.report.results import abbreviations, grouped, measure
 
 Panel = tuple[str, list[Cell]]
 """A caption, and the cells of one measure."""
@@ -37,7 +37,7 @@ class Panels:
     def sheet(self, title: str, note: str, legend: Sequence[Line2D], below: float = 4) -> Sheet:
         return Sheet(
             title,
-            note,
+            f"{note} {abbreviations(own[0] for _, own in self._places.values())}",
             (self._rows, self._columns),
             (self.width, self.height),
             legend=legend,

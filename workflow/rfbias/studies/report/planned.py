@@ -1,4 +1,4 @@
-"""Which figures a study gets. The Snakefile reads this, so it imports nothing heavy."""
+"""Which tables and figures a study gets. The Snakefile reads this, so it imports nothing heavy."""
 
 import re
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from rfbias.inference.catalogue import TESTS
 from rfbias.studies.config import Cell, Study, distinct
 from rfbias.studies.designs.catalogue import DESIGNS
 
+_TABLES = ("summary", "scorecard", "comparisons", "true_variables")
+TABLE_FILES = ["importances.parquet", *(f"{name}.csv" for name in _TABLES)]
 _OVERVIEW = "rfbias.studies.report.distributions:overview_figure"
 _CELL = "rfbias.studies.report.distributions:cell_figure"
 _ONEHOT = "rfbias.studies.report.distributions:onehot_figure"

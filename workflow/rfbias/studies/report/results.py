@@ -10,6 +10,7 @@ import pandas as pd
 from rfbias.inference.intervals import Estimate
 from rfbias.measures.catalogue import Method
 from rfbias.phrases import counted
+from rfbias.presentation.wording import spelt_out
 from rfbias.studies.config import Cell, Study
 from rfbias.studies.designs.catalogue import DESIGNS, Design
 from rfbias.studies.methods import method_named
@@ -80,6 +81,10 @@ def measure_in_sentence(importance: str) -> str:
     label = measure(importance).label
     is_name = not label[1:].split()[0].islower() or importance == "gini" or label == importance
     return label if is_name else label[0].lower() + label[1:]
+
+
+def abbreviations(cells: Iterable[Cell]) -> str:
+    return spelt_out(measure(cell.importance).label for cell in cells)
 
 
 def describe(cell: Cell) -> str:

@@ -10,7 +10,7 @@ from rfbias.presentation.style import GUIDE, Sheet, encoding_style, text_height,
 from rfbias.studies.config import Cell
 from rfbias.studies.report import marks
 from rfbias.studies.report.experiment_findings import best_score, scorecard_finding, tests_finding
-from rfbias.studies.report.results import StudyResults, grouped, measure
+from rfbias.studies.report.results import StudyResults, abbreviations, grouped, measure
 from rfbias.studies.report.scores import SCORES, applicable_scores
 
 Bar = tuple[float, Estimate, str]
@@ -43,7 +43,8 @@ def _dot_plot(found: StudyResults, cells: list[Cell], names: list[str], title: s
     line = 1.2 + 0.6 * len(grouped(cells, "encoding"))
     sheet = Sheet(
         title,
-        f"{found.seeds}. {marks.INTERVAL_KEY} An arrow marks one that runs off its axis.",
+        f"{found.seeds}. {marks.INTERVAL_KEY} An arrow marks one that runs off its axis. "
+        + abbreviations(cells),
         (len(rows), len(names)),
         (width, max(4, line * len(labels))),
         legend=marks.encoding_key(cells) + marks.published_key(sources),
