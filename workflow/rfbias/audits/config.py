@@ -52,14 +52,15 @@ class AnalysisOptions(Options):
 
     @property
     def figures(self) -> list[str]:
-        return ["adds"] * (self.refits != 0) + ["importance", "effects"]
+        return ["importance", "effects", *(["adds"] if self.refits != 0 else [])]
 
     @property
     def result_files(self) -> list[str]:
         """The page comes last."""
         kinds = (self.figure_format, "csv")
         figures = [f"figures/{name}.{kind}" for name in self.figures for kind in kinds]
-        return ["variables.parquet", "variables.csv", *figures, "report.html"]
+        tables = ["variables.parquet", "variables.csv", "effects.csv", "table.html"]
+        return [*tables, *figures, "report.html"]
 
 
 class Places(Options):

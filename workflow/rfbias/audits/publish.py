@@ -11,6 +11,7 @@ from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.outline import fingerprint
 from rfbias.audits.report.figures import as_file
+from rfbias.audits.report.manuscript import render_table
 from rfbias.audits.report.page import Origin, render_page
 from rfbias.audits.report.terminal import summary
 from rfbias.audits.result import Audit, conclude
@@ -65,7 +66,7 @@ def _write(marker: Path, audit: Audit, origin: Origin, owner: Owner) -> None:
     record = {"settings": settings, "versions": origin.versions, "summary": summary(audit)}
     variables, options = audit.variables.reset_index(), audit.options
     arrow = pa.Table.from_pandas(variables, preserve_index=False)
-    files: list[bytes | str] = [as_csv(variables)]
+    files: list[bytes | str] = [as_csv(variables), as_csv(audit.effects), render_table(audit)]
     shown = {}
     for name in options.figures:
         image, data = as_file(audit, name, options.figure_format, not options.no_titles)

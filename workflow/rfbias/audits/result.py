@@ -91,12 +91,12 @@ class Audit:
     def methods(self) -> str:
         """A paragraph for a paper, and its references."""
         text = load("rfbias.audits.report.methods:paragraph")(self, versions())
-        return "\n\n".join([text, *load("rfbias.audits.report.methods:references")(text)])
+        return "\n\n".join([text, *load("rfbias.audits.report.references:references")(text)])
 
     def plot(
         self, figure: Literal["adds", "importance", "effects"] | None = None, titles: bool = True
     ) -> Figure:
-        """A new matplotlib figure to change or save. By default, what each column adds."""
+        """A new matplotlib figure to change or save. By default, Gini beside the share."""
         return load("rfbias.audits.report.figures:draw")(
             self, figure or self.options.figures[0], titles
         )[0]

@@ -3,6 +3,9 @@
 import pandas as pd
 
 from rfbias.audits import verdicts
+from rfbias.audits.checks.check import Check
+from rfbias.audits.effects import outcomes
+from rfbias.audits.report import cells
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import (
     ADDS,
@@ -10,28 +13,24 @@ from rfbias.audits.verdicts import (
     CANNOT_TELL,
     LOOKS_IMPORTANT,
     MATTERS,
-    is_adding,
+    NO_EVIDENCE,
 )
 from rfbias.phrases import counted
-from rfbias.presentation.wording import joined, percent, shortened
+from rfbias.presentation.wording import joined, percent, shortened, shortened_apart
 
-MOST_NAMED = 6
+MOST_NAMED, MOST_SIZED = 6, 3
 _GUESSING = {"AUC": 0.5, "concordance": 0.5}
 
 
 def ranked(audit: Audit) -> pd.DataFrame:
-    """What adds, by how much; then by verdict and score."""
-    table = audit.variables
+    """What adds, by how much; then by share."""
+    table = cells.by_share(audit)
     adds, with_set = (table["adds_verdict"] == verdict for verdict in (ADDS, ADDS_WITH_SET))
     keys = {
         "adds": table["adds"].where(adds, -1),
         "with_set": table["joint_adds"].where(with_set, -1),
-        "verdict": -table["verdict"].map(verdicts.VERDICTS.index),
-        "score": table["score"],
     }
-    return table.loc[
-        pd.DataFrame(keys).sort_values(list(keys), ascending=False, kind="stable").index
-    ]
+    return cells.in_falling_order(table, keys)
 
 
 def names_with(audit: Audit, verdict: str, column: str = "verdict") -> list[str]:
@@ -39,50 +38,60 @@ def names_with(audit: Audit, verdict: str, column: str = "verdict") -> list[str]
     return table.index[table[column] == verdict].tolist()
 
 
-def only_related(audit: Audit) -> list[str]:
+def only_related(audit: Audit, adds_verdict: str = NO_EVIDENCE) -> list[str]:
     table = ranked(audit)
-    return table.index[(table["verdict"] == MATTERS) & ~is_adding(table)].tolist()
+    is_chosen = (table["verdict"] == MATTERS) & (table["adds_verdict"] == adds_verdict)
+    return table.index[is_chosen].tolist()
 
 
-def named(names: list[str]) -> str:
+def named(audit: Audit, names: list[str]) -> str:
+    """A name is cut so that it differs from all the table's others."""
+    short = shortened_apart([*audit.variables.index, *names], 60)
     shown = [
-        f"\N{LEFT DOUBLE QUOTATION MARK}{shortened(name, 60)}\N{RIGHT DOUBLE QUOTATION MARK}"
+        f"\N{LEFT DOUBLE QUOTATION MARK}{short[name]}\N{RIGHT DOUBLE QUOTATION MARK}"
         for name in names[:MOST_NAMED]
     ]
     return joined(shown + [f"{len(names) - MOST_NAMED:,} more"] * (len(names) > MOST_NAMED))
 
 
+def checks(audit: Audit) -> list[Check]:
+    """Dependence comes last, as it has been allowed for."""
+    return sorted(audit.checks, key=lambda check: check is audit.dependence)
+
+
 def paragraphs(audit: Audit) -> list[str]:
     if audit.options.refits == 0:
-        best = names_with(audit, verdicts.NOT_TESTED)[:3]
-        return [
-            f"No column was tested against {named([audit.table.target_name])}, as refits is 0. "
-            f"The highest scores belong to {named(best)}. "
-            "Run again without that option for p-values and verdicts.",
-            *filter(None, [rows_used(audit)]),
+        found = [
+            f"No column was tested against {named(audit, [audit.table.target_name])}, as refits is 0. "
+            "Run again without that option for p-values, verdicts and effects.",
+            _shares(audit),
         ]
-    rest = (_what_is_in_doubt(audit), _what_looks_important(audit), _what_is_open(audit))
-    found = [
-        _what_adds(audit),
-        _what_is_related(audit),
-        " ".join(filter(None, rest)),
-        rows_used(audit),
-    ]
-    return list(filter(None, found))
+    else:
+        rest = (_what_is_in_doubt(audit), _what_looks_important(audit), _what_is_open(audit))
+        found = [
+            _what_adds(audit),
+            _shares(audit),
+            " ".join(filter(None, [_effects(audit), _pairs(audit)])),
+            _what_is_related(audit),
+            " ".join(filter(None, rest)),
+        ]
+    return list(filter(None, [*found, rows_used(audit)]))
 
 
 def _what_adds(audit: Audit) -> str:
     adding, adjusted = names_with(audit, ADDS, "adds_verdict"), audit.table.dataset.adjusted
     tested = counted(len(audit.table.dataset.names) - len(adjusted), "column")
-    start = f"Given {named(list(adjusted))}, of" if adjusted else "Of"
+    start = f"Given {named(audit, list(adjusted))}, of" if adjusted else "Of"
     claim = (
-        f"to what the others say about {named([audit.table.target_name])} (false discovery rate "
+        f"to what the others say about {named(audit, [audit.table.target_name])} (false discovery rate "
         f"{percent(audit.options.fdr)})"
     )
     sentence = f"{start} {tested} tested, none is confirmed on its own to add {claim}."
     if adding:
         verb = "adds" if len(adding) == 1 else "add"
-        sentence = f"{start} {tested} tested, {len(adding):,} {verb} {claim}: {named(adding)}."
+        sentence = (
+            f"{start} {tested} tested, {len(adding):,} {verb} {claim}: {named(audit, adding)}."
+        )
     if with_set := names_with(audit, ADDS_WITH_SET, "adds_verdict"):
         verb = "adds together with the columns that stand in for it"
         verb = (
@@ -90,12 +99,56 @@ def _what_adds(audit: Audit) -> str:
             if len(with_set) == 1
             else "add only as sets, whose members stand in for each other"
         )
-        sentence += f" {named(with_set)} {verb}."
+        sentence += f" {named(audit, with_set)} {verb}."
     rest = [name for name in audit.enough if name not in (*adding, *with_set)]
-    if set(rest) & set(only_related(audit)):
+    if set(rest) & set(names_with(audit, MATTERS)):
         also = "also " if adding or with_set else ""
-        sentence += f" One model that fits {also}uses {named(rest)}."
+        sentence += f" One model that fits {also}uses {named(audit, rest)}."
     return sentence
+
+
+def _shares(audit: Audit) -> str:
+    table = cells.by_share(audit).query("share > 0")
+    if table.empty:
+        return ""
+    leading = table[:MOST_SIZED]
+    parts = [
+        f"{named(audit, [name])} {cells.share_text(leading['share'][name])}"
+        for name in leading.index
+    ]
+    sentence = (
+        f"The columns explain {cells.share_text(audit.variables['share'].sum())} of the variation. "
+        f"The largest {'shares of it are' if parts[1:] else 'share is'} {joined(parts)}."
+    )
+    if (totals := table["joint_share"]).max() >= leading["share"].min():
+        members = audit.variables.index[audit.variables["set"] == table["set"][totals.idxmax()]]
+        sentence += (
+            f" The set of {named(audit, members.tolist())} has {cells.share_text(totals.max())}."
+        )
+    return sentence
+
+
+def _effects(audit: Audit) -> str:
+    adding = ranked(audit).query("adds_verdict == @ADDS").dropna(subset="effect")
+    parts = [
+        f"{cells.effect_text(row.effect, row.effect_low, row.effect_high, row.effect_kind)} "
+        f"for {named(audit, [row.Index])}, {shortened(row.effect_of, 80)}"
+        for row in adding[:MOST_NAMED].itertuples()
+    ]
+    if not parts:
+        return ""
+    kind = shortened(next(iter(cells.effect_names(audit).values())), 120)
+    return f"Given the others, with 95% intervals, the {kind} is {'; '.join(parts)}."
+
+
+def _pairs(audit: Audit) -> str:
+    partners = ranked(audit).query("verdict == @MATTERS and partner != ''")["partner"]
+    pairs = {frozenset(pair): pair for pair in partners.items()}
+    parts = [named(audit, list(pair)) for pair in list(pairs.values())[:MOST_SIZED]]
+    if not parts:
+        return ""
+    rest = "".join(f" So do {part}." for part in parts[1:])
+    return f"{parts[0]} act together: the effect of each depends on the other.{rest}"
 
 
 def _what_is_related(audit: Audit) -> str:
@@ -104,16 +157,28 @@ def _what_is_related(audit: Audit) -> str:
     if not (related := only_related(audit)):
         return ""
     return (
-        f"Related to it, but with no evidence of adding: {named(related)}. That does not make "
+        f"Related to it, but with no evidence of adding: {named(audit, related)}. That does not make "
         f"{'it' if len(related) == 1 else 'them'} useless: other columns may carry the same "
         "information, or the rows may be too few to tell."
     )
 
 
 def _what_is_in_doubt(audit: Audit) -> str:
-    if not (doubted := names_with(audit, CANNOT_TELL)):
+    questions = {
+        "is related": names_with(audit, CANNOT_TELL),
+        "adds, though it is related": only_related(audit, CANNOT_TELL),
+    }
+    parts = [
+        f"whether {'each of ' if names[1:] else ''}{named(audit, names)} {question}"
+        for question, names in questions.items()
+        if names
+    ]
+    if not parts:
         return ""
-    return f"{named(doubted)} would matter in independent rows, but these rows cannot settle it."
+    return (
+        f"The audit cannot tell {', nor '.join(parts)}. That would be confirmed in independent "
+        "rows, but these rows cannot settle it."
+    )
 
 
 def _what_looks_important(audit: Audit) -> str:
@@ -121,11 +186,13 @@ def _what_looks_important(audit: Audit) -> str:
         return ""
     verb = "looks" if len(looks) == 1 else "look"
     where = "in your model" if audit.has_model else "on Gini"
-    return f"{named(looks)} only {verb} important: high {where}, but not supported by the test."
+    return (
+        f"{named(audit, looks)} only {verb} important: high {where}, but not supported by the test."
+    )
 
 
 def _what_is_open(audit: Audit) -> str:
-    if not (unknown := names_with(audit, verdicts.NO_EVIDENCE)):
+    if not (unknown := names_with(audit, NO_EVIDENCE)):
         return ""
     return (
         f"For {counted(len(unknown), 'column')} there is no evidence in the "
@@ -139,13 +206,13 @@ def rows_used(audit: Audit) -> str:
     if data.target.times is not None:
         events = int(data.target.times[1].sum())
         sentences.append(
-            f"The event is {named([table.event_name or ''])} = {' or '.join(table.event_labels)}, "
+            f"The event is {named(audit, [table.event_name or ''])} = {' or '.join(table.event_labels)}, "
             f"seen in {events:,} of {data.rows:,} rows; the others count as censored."
         )
     sentences += _design(audit)
     if table.rows_without_adjusters:
         sentences.append(
-            f"The audit used the {data.rows:,} rows with a value for {named(list(data.adjusted))}, "
+            f"The audit used the {data.rows:,} rows with a value for {named(audit, list(data.adjusted))}, "
             f"and left out {table.rows_without_adjusters:,} without."
         )
     if audit.options.refits != 0 and audit.tested_rows < data.rows:
@@ -162,13 +229,13 @@ def _design(audit: Audit) -> list[str]:
             "not the share who ever have it."
         )
     if table.entry_name:
-        sentences.append(f"A row is at risk only after its {named([table.entry_name])}.")
+        sentences.append(f"A row is at risk only after its {named(audit, [table.entry_name])}.")
     if table.exposure_name:
         sentences.append(
-            f"The counts are taken as rates per unit of {named([table.exposure_name])}."
+            f"The counts are taken as rates per unit of {named(audit, [table.exposure_name])}."
         )
     if table.weights_name:
-        sentences.append(f"Rows are weighted by {named([table.weights_name])}.")
+        sentences.append(f"Rows are weighted by {named(audit, [table.weights_name])}.")
     if table.rows_without_weight:
         sentences.append(
             f"That leaves out {counted(table.rows_without_weight, 'row')} of weight 0."
@@ -177,15 +244,15 @@ def _design(audit: Audit) -> list[str]:
 
 
 def baseline(audit: Audit) -> str:
-    verdict = "beats" if beats_baseline(audit) else "does not clearly beat"
-    sentences = [f"The forest {verdict} the no-information baseline."]
+    verdict = "beat" if beats_baseline(audit) else "do not clearly beat"
+    sentences = [f"Predictions from the columns {verdict} the no-information baseline."]
     for new in audit.skills_for:
         skills = [
             f"{name} {value:z.2f} ({low:z.2f} to {high:z.2f}; "
             f"guessing gets {_GUESSING.get(name, 0)})"
             for name, (value, low, high) in audit.skills_on(new).items()
         ]
-        sentences.append(f"On {new} it has not seen, with 95% intervals: {joined(skills)}.")
+        sentences.append(f"On new {new}, with 95% intervals: {joined(skills)}.")
     return " ".join(sentences)
 
 
@@ -200,19 +267,9 @@ def direction_key(audit: Audit) -> str:
     outcome = {
         "times": "an earlier event",
         "counts": f"a higher rate of {name}",
-        "classes": f"{name} = {shortened(next(iter(audit.effects.outcomes)), 40)}",
+        "classes": f"{name} = {shortened(next(iter(outcomes(audit.table))), 40)}",
     }
     return f"Up means that higher values go with {outcome.get(target.kind, f'higher {name}')}."
-
-
-def p_text(value: float) -> str:
-    return "" if pd.isna(value) else "<1e-10" if value < 1e-10 else f"{value:.2g}"
-
-
-def share_text(share: float) -> str:
-    if 0 < share < 1e-4:
-        return "<0.01%"
-    return "" if pd.isna(share) else f"{share:.{2 if 0 < share < 0.01 else 1}%}"
 
 
 def was_scored(audit: Audit) -> pd.DataFrame:

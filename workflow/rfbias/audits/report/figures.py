@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from rfbias.audits.report import answer
+from rfbias.audits.report import answer, cells
 from rfbias.audits.report.effect_figure import effect_data, effect_figure
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import (
@@ -25,6 +25,7 @@ from rfbias.audits.verdicts import (
 from rfbias.presentation.style import (
     GUIDE,
     INK,
+    MUTED,
     Sheet,
     house_style,
     label_rows,
@@ -32,7 +33,7 @@ from rfbias.presentation.style import (
     text_width,
     to_bytes,
 )
-from rfbias.presentation.wording import shortened
+from rfbias.presentation.wording import shortened, shortened_apart
 from rfbias.validation import unknown_name
 
 VERDICT_COLOURS = {
@@ -47,6 +48,8 @@ VERDICT_COLOURS = {
 MOST_BY_EACH = 15
 MOST_ADDING = 20
 _FONT_SIZE, _DPI = 10, 150
+_NOISE_MARK: dict[str, Any] = {"color": INK, "marker": "|", "ms": 11, "mew": 1.6, "ls": ""}
+_SET_MARK: dict[str, Any] = {"color": INK, "marker": "D", "mfc": "white", "ls": ""}
 
 
 def draw(audit: Audit, name: str, titles: bool = True) -> tuple[Figure, pd.DataFrame]:
@@ -71,18 +74,11 @@ def as_file(
 
 
 def _adds_data(audit: Audit) -> pd.DataFrame:
-    """For a column that adds with its set, the figures are the set's."""
     table = answer.ranked(audit).dropna(subset="adds_p_value")[:MOST_ADDING]
+    is_open = ~is_adding(table)
+    table = pd.concat([table[~is_open], table[is_open].sort_values("adds", ascending=False)])
     own = ["adds", "adds_low", "adds_high", "adds_p_adjusted"]
-    data, as_set = (
-        table[["adds_verdict", "direction", *own]].copy(),
-        table["adds_verdict"] == ADDS_WITH_SET,
-    )
-    data.loc[as_set, own] = table.loc[as_set, [f"joint_{name}" for name in own]].to_numpy()
-    is_open = ~is_adding(data)
-    return pd.concat(
-        [data[~is_open], data[is_open].sort_values("adds", ascending=False)]
-    ).reset_index()
+    return table[["adds_verdict", "direction", *own, *(f"joint_{n}" for n in own)]].reset_index()
 
 
 def _adds_figure(audit: Audit, data: pd.DataFrame) -> Figure:
@@ -91,9 +87,7 @@ def _adds_figure(audit: Audit, data: pd.DataFrame) -> Figure:
         .map({"up": " \N{UPWARDS ARROW}", "down": " \N{DOWNWARDS ARROW}"})
         .fillna("")
     )
-    labels = [
-        shortened(name, 30) + arrow for name, arrow in zip(data["variable"], arrows, strict=True)
-    ]
+    labels = (data["variable"].map(shortened_apart(audit.variables.index, 30)) + arrows).tolist()
     styles: dict[str, dict[str, Any]] = {
         ADDS: {"color": VERDICT_COLOURS[MATTERS], "marker": "o"},
         ADDS_WITH_SET: {"color": "#009E73", "marker": "s"},
@@ -103,6 +97,8 @@ def _adds_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     tested = int(audit.variables["adds_p_value"].count())
     note = f"With 95% intervals. {answer.direction_key(audit)}"
     note += f" These are the first {len(data)} of {tested:,} columns." * (len(data) < tested)
+    if ADDS_WITH_SET in set(data["adds_verdict"]):
+        note += " A square is what the whole set adds."
     shown = {verdict: styles[verdict] for verdict in styles if verdict in set(data["adds_verdict"])}
     sheet = Sheet(
         f"What each column adds to the others, for {shortened(audit.table.target_name, 40)}",
@@ -115,73 +111,79 @@ def _adds_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     ax = sheet.axes[0, 0]
     for verdict, style in shown.items():
         rows = data[data["adds_verdict"] == verdict]
-        ax.hlines(rows.index, rows["adds_low"], rows["adds_high"], color=style["color"])
-        ax.plot(rows["adds"], rows.index, ls="", clip_on=False, **style)
-    ax.set(ylim=(len(data) - 0.4, -0.6), xlabel="share of the no-information error removed")
+        size = "joint_adds" if verdict == ADDS_WITH_SET else "adds"
+        ax.hlines(rows.index, rows[f"{size}_low"], rows[f"{size}_high"], color=style["color"])
+        ax.plot(rows[size], rows.index, ls="", clip_on=False, **style)
+    ax.set(ylim=(len(data) - 0.4, -0.6), xlabel="variation explained beyond the others")
     ax.axvline(0, **GUIDE)
-    ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    ax.xaxis.set_major_formatter(_as_percent)
     label_rows(ax, labels)
     return sheet.figure
 
 
-def _judged(audit: Audit) -> tuple[str, str, str]:
-    """The importance that may mislead: its name, its column, and the column once shuffled."""
-    if audit.has_model:
-        return "Your model", "model_importance", "model_shuffled"
-    return "Gini", "gini", "gini_shuffled"
-
-
 def _importance_data(audit: Audit) -> pd.DataFrame:
-    _, own, shuffled = _judged(audit)
-    table = audit.variables.dropna(subset=own)
+    _, own, shuffled = cells.judged(audit)
+    table = cells.by_share(audit).dropna(subset=own)
     if len(table) > 2 * MOST_BY_EACH:
-        ranks = table[[own, "score"]].rank(ascending=False, method="first")
-        table = table[ranks.min(axis=1) <= MOST_BY_EACH]
+        is_high = table[own].rank(ascending=False, method="first") <= MOST_BY_EACH
+        table = table[is_high | ((np.arange(len(table)) < MOST_BY_EACH) & (table["share"] > 0))]
     table = table.sort_values(own, ascending=False, kind="stable")
-    return table[["levels", "verdict", own, shuffled, "score"]].reset_index()
+    shares = ["share", "share_low", "share_high", "set", "joint_share"]
+    return table[["levels", "verdict", own, shuffled, *shares]].reset_index()
 
 
 def _importance_figure(audit: Audit, data: pd.DataFrame) -> Figure:
-    shown, (judged, own, shuffled) = data.set_index("variable"), _judged(audit)
-    tested = audit.variables.dropna(subset=own)
-    labels = [f"{shortened(name, 30)} ({levels:,})" for name, levels in shown["levels"].items()]
-    noise_mark = {"color": INK, "marker": "|", "markersize": 11, "markeredgewidth": 1.6, "ls": ""}
+    shown, (judged, own, shuffled) = data.set_index("variable"), cells.judged(audit)
+    tested, short = audit.variables[own].count(), shortened_apart(audit.variables.index, 30)
+    labels = [f"{short[name]} ({levels:,})" for name, levels in shown["levels"].items()]
+    totals = shown["joint_share"].where(shown["joint_share"] > 0)
     legend = [
         *(
             Patch(color=colour, label=verdict)
             for verdict, colour in VERDICT_COLOURS.items()
             if verdict in set(shown["verdict"])
         ),
-        legend_entry("once shuffled", **noise_mark),
-        legend_entry("noise passes 1 time in 20", **GUIDE),
+        legend_entry("once shuffled", **_NOISE_MARK),
+        *([legend_entry("total of its set", **_SET_MARK)] if totals.any() else []),
     ]
-    note = "Distinct values in brackets. Trees reward them even in noise; the score does not."
-    if len(shown) < len(tested):
-        note += f" These are the top {MOST_BY_EACH} of {len(tested):,} columns on either measure."
+    note = "Distinct values in brackets. Trees reward them even in noise; the share does not."
+    if len(shown) < tested:
+        note += f" These are the top {MOST_BY_EACH} of {tested:,} columns on either measure."
     left = max(map(text_width, labels)) + 2.5
     size = (25, max(1.55 * len(shown), 5))
     sheet = Sheet(_finding(audit, shown), note, (1, 2), size, legend=legend, left=left, gap=3)
-    (gini, score), rows = sheet.axes[0], np.arange(len(shown))
+    (gini, share), rows = sheet.axes[0], np.arange(len(shown))
     colours = shown["verdict"].map(VERDICT_COLOURS).tolist()
     for ax, measure, title, unit in (
         (gini, own, judged, audit.model_measure or "impurity decrease per tree"),
-        (score, "score", "Score", "out-of-bag evidence; noise scores about 0"),
+        (share, "share", "Share", "variation explained, with a 95% interval"),
     ):
         ax.barh(rows, shown[measure], color=colours, height=0.7)
         ax.set(ylim=(len(shown) - 0.4, -0.6), xlabel=unit, yticks=[])
         sheet.name_panel(ax, title)
     label_rows(gini, labels)
-    gini.plot(shown[shuffled], rows, **noise_mark)
-    score.axvline(audit.noise_score, **{**GUIDE, "zorder": 3})
-    score.axvline(0, color=INK, linewidth=0.6)
+    gini.plot(shown[shuffled], rows, **_NOISE_MARK)
+    share.hlines(rows, shown["share_low"], shown["share_high"], color=INK, linewidth=1)
+    share.plot(totals, rows, **_SET_MARK)
+    for row in rows[shown["share"] == 0]:
+        share.annotate("0", (0, row), (3, 0), textcoords="offset points", va="center", color=MUTED)
+    share.set_xlim(min(shown["share_low"].min(), 0), max(share.get_xlim()[1], 0.01))
+    share.xaxis.set_major_formatter(_as_percent)
     return sheet.figure
 
 
+def _as_percent(share: float, _: object) -> str:
+    return f"{100 * share:g}%"
+
+
 def _finding(audit: Audit, shown: pd.DataFrame) -> str:
-    judged, own, _ = _judged(audit)
-    by_own, by_score = (answer.named([shown[name].idxmax()]) for name in (own, "score"))
+    judged, own, _ = cells.judged(audit)
+    by_own = answer.named(audit, [shown[own].idxmax()])
     if audit.options.refits != 0 and not answer.names_with(audit, MATTERS):
         return f"{judged} puts {by_own} first, but no column is confirmed"
-    if by_own == by_score:
-        return f"{judged} and the score both put {by_own} first"
-    return f"{judged} puts {by_own} first; the score puts {by_score} first"
+    if not shown["share"].max() > 0:
+        return f"{judged} puts {by_own} first, but the columns explain nothing"
+    by_share = answer.named(audit, [shown["share"].idxmax()])
+    if by_own == by_share:
+        return f"{judged} puts {by_own} first, and it has the largest share"
+    return f"{judged} puts {by_own} first, but {by_share} has the largest share"

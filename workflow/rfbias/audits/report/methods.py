@@ -1,105 +1,170 @@
-"""A methods paragraph for a paper, with its references."""
+"""A methods paragraph for a paper: what was done, in the past tense, and no advice."""
 
-from rfbias.audits.report.answer import rows_used
+from collections.abc import Iterator
+
 from rfbias.audits.result import Audit
 from rfbias.audits.stages import most_refits
 from rfbias.inference.catalogue import TESTS
 from rfbias.inference.residual.families import FAMILIES
 from rfbias.inference.sizes import most_tested_rows
 from rfbias.phrases import counted
-from rfbias.presentation.wording import percent
+from rfbias.presentation.wording import joined, percent
 
-REFERENCES = {
-    "Altmann et al. 2010": "Altmann A, Toloşi L, Sander O, Lengauer T (2010). Permutation "
-    "importance: a corrected feature importance measure. Bioinformatics 26:1340-1347.",
-    "Belloni et al. 2014": "Belloni A, Chernozhukov V, Hansen C (2014). Inference on treatment "
-    "effects after selection among high-dimensional controls. Rev Econ Stud 81:608-650.",
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Controlling the false "
-    "discovery rate: a practical and powerful approach to multiple testing. J R Stat Soc B "
-    "57:289-300.",
-    "Besag and Clifford": "Besag J, Clifford P (1991). Sequential Monte Carlo p-values. "
-    "Biometrika 78:301-304.",
-    "Breiman 2001": "Breiman L (2001). Random forests. Mach Learn 45:5-32.",
-    "Cox 1972": "Cox DR (1972). Regression models and life-tables. J R Stat Soc B 34:187-220.",
-    "Efron 1977": "Efron B (1977). The efficiency of Cox's likelihood function for censored data. "
-    "J Am Stat Assoc 72:557-565.",
-    "Friedman 2002": "Friedman JH (2002). Stochastic gradient boosting. Comput Stat Data Anal "
-    "38:367-378.",
-    "Henderson 1975": "Henderson CR (1975). Best linear unbiased estimation and prediction under "
-    "a selection model. Biometrics 31:423-447.",
-    "Liaw and Wiener 2002": "Liaw A, Wiener M (2002). Classification and regression by "
-    "randomForest. R News 2(3):18-22.",
-    "Liu and Xie 2020": "Liu Y, Xie J (2020). Cauchy combination test: a powerful test with "
-    "analytic p-value calculation under arbitrary dependency structures. J Am Stat Assoc "
-    "115:393-402.",
-    "Shah and Peters 2020": "Shah RD, Peters J (2020). The hardness of conditional independence "
-    "testing and the generalised covariance measure. Ann Stat 48:1514-1538.",
-    "Zhou and Hooker 2021": "Zhou Z, Hooker G (2021). Unbiased measurement of feature importance "
-    "in tree-based methods. ACM Trans Knowl Discov Data 15(2):26.",
+_FOUND = {
+    "copies": "We left out {number:,} rows that were copies or interpolations of others.",
+    "subjects": "Rows were taken as clustered in {number:,} groups by {columns}.",
+    "near copies": "Rows were taken as clustered in {number:,} groups of near copies.",
+    "places": "Rows were taken as spatially dependent, by {columns}.",
+    "dates": "Rows were taken as a series in {columns}.",
+    "order": "Neighbouring rows were alike, so their order was taken as a possible series.",
+}
+_REGRESSIONS = {
+    "difference": "linear regression",
+    "odds ratio": "logistic regression",
+    "rate ratio": "Poisson regression",
+    "hazard ratio": "Cox regression (Cox 1972)",
 }
 
 
 def paragraph(audit: Audit, versions: dict[str, str]) -> str:
-    table, options, data = audit.table, audit.options, audit.table.dataset
-    gaps = sum(bool(column.missing) for column in table.columns if not column.left_out)
-    trees = options.trees_for(data.rows)
+    data = audit.table.dataset
     sentences = [
         f"We analysed {data.rows:,} rows and {counted(len(data.names), 'predictor')} with rfbias "
         f"{versions['rfbias']} (Python {versions['python']}, Numba {versions['numba']}, NumPy "
-        f"{versions['numpy']}), seed {options.seed}.",
-        f"We left out {counted(table.rows_without_target, 'row')} with no outcome."
-        * bool(table.rows_without_target),
-        rows_used(audit),
-        f"Missing values, in {counted(gaps, 'predictor')}, were not imputed: being missing counted "
-        "as a value of its own." * bool(gaps),
-        f"Gini importance came from a random forest (Breiman 2001) of {trees} trees, grown "
-        "by the rules of randomForest (Liaw and Wiener 2002). The score sums, over a predictor's "
-        "splits in shallow subsampled trees, the in-bag contrast times the out-of-bag one (after "
-        "Zhou and Hooker 2021), standardised by forests grown on shuffled outcomes. Predictive "
-        "skill was measured out of bag, after calibration on other folds.",
-        f"Our own model's importance ({audit.model_measure}) was compared with that of the same "
-        "predictor once shuffled." * audit.has_model,
-        "Forests regressed on the times' log-rank scores. Tied times were handled by Efron's "
-        "method (Efron 1977)." * (data.target.kind == "times"),
-        "Each tree's sample was shared out among its rows in proportion to their weight, or "
-        "exposure, and errors out of bag were weighted likewise."
-        if data.target.is_weighted_by_design
-        else "",
-        *(_tests(audit) if options.refits != 0 else []),
-        "Dependence among rows was modelled by random effects (Henderson 1975), whose variances "
-        "were estimated from the residuals by restricted maximum likelihood. Tests were by "
-        "generalised least squares, with the larger of a model-based and a sandwich variance, and "
-        "forests drew whole groups or blocks."
-        if data.has_structure
-        else "",
-        audit.dependence.message if audit.dependence else "",
+        f"{versions['numpy']}), seed {audit.options.seed}.",
+        *_rows(audit),
+        *_design(audit),
+        *_dependence(audit),
+        *_importance(audit),
     ]
-    return " ".join(filter(None, sentences))
+    if audit.options.refits != 0:
+        sentences += [*_tests(audit), *_effects(audit)]
+    return " ".join(sentences)
 
 
-def references(text: str) -> list[str]:
-    return [full for short, full in REFERENCES.items() if short in text]
+def _rows(audit: Audit) -> Iterator[str]:
+    table = audit.table
+    for count, reason in (
+        (table.rows_without_target, "with no outcome"),
+        (table.rows_without_adjusters, "with no value for a covariate"),
+        (table.rows_without_weight, "of weight 0"),
+    ):
+        if count:
+            yield f"We left out {counted(count, 'row')} {reason}."
+    if gaps := sum(bool(column.missing) for column in table.columns if not column.left_out):
+        yield (
+            f"Missing values, in {counted(gaps, 'predictor')}, were not imputed: being missing "
+            "counted as a value of its own."
+        )
 
 
-def _tests(audit: Audit) -> list[str]:
+def _design(audit: Audit) -> Iterator[str]:
+    table, data = audit.table, audit.table.dataset
+    if data.target.times is not None:
+        yield (
+            f"The event was {table.event_name} = {' or '.join(table.event_labels)}, seen in "
+            f"{int(data.target.times[1].sum()):,} of {data.rows:,} rows; the others were censored. "
+            "Tied times were handled by Efron's method (Efron 1977)."
+        )
+    if table.censored_labels:
+        yield "Any competing event was censored, so the hazards are cause-specific."
+    if table.entry_name:
+        yield f"A row was at risk only after its {table.entry_name}."
+    if table.exposure_name:
+        yield f"Counts were modelled as rates per unit of {table.exposure_name}."
+    if table.weights_name:
+        yield f"Rows were weighted by {table.weights_name}."
+    if data.adjusted:
+        yield f"Tests, shares and effects were adjusted for {joined(data.adjusted)}."
+
+
+def _dependence(audit: Audit) -> Iterator[str]:
+    table, data = audit.table, audit.table.dataset
+    for sign in data.signs:
+        yield _FOUND[sign.kind].format(number=sign.number, columns=" and ".join(sign.columns))
+    if audit.options.refits == 0:
+        return
+    if data.has_structure:
+        names = [*table.group_names, *table.coords_names, *filter(None, [table.time_name])]
+        declared = f" (by {joined(names)})" if names and not data.signs else ""
+        yield (
+            f"Dependence among rows{declared} was modelled by random effects (Henderson 1975), "
+            "whose variances were estimated from the residuals by restricted maximum likelihood. "
+            "Tests were by generalised least squares, with the larger of a model-based and a "
+            "sandwich variance, and forests drew whole groups or blocks."
+        )
+    elif not (data.independent or data.signs):
+        yield "We found no sign of copied rows, repeated subjects, or serial or spatial dependence."
+
+
+def _importance(audit: Audit) -> Iterator[str]:
+    data = audit.table.dataset
+    yield (
+        "Gini importance came from a random forest (Breiman 2001) of "
+        f"{audit.options.trees_for(data.rows)} trees, grown by the rules of randomForest (Liaw and "
+        "Wiener 2002)."
+    )
+    if audit.has_model:
+        yield (
+            f"The fitted model's importance ({audit.model_measure}) was compared with that of the "
+            "same predictor once shuffled."
+        )
+    if data.target.kind == "times":
+        yield "Forests and shares used the times' log-rank scores."
+    if data.target.is_weighted_by_design:
+        yield (
+            "Each tree's sample was shared out among its rows in proportion to their weight, or "
+            "exposure, and held-out errors were weighted likewise."
+        )
+    yield (
+        "Predictive skill was that of a blend of a forest and a selected regression model, both on "
+        "held-out rows. Each predictor's share was its Shapley value (Owen 2014) of the variance "
+        "explained by least squares on the confirmed predictors' curves, levels and products, "
+        "with a bias correction and 95% intervals from a delete-a-group jackknife. Shares were "
+        "scaled to the held-out skill, any excess of which was divided by a forest on the "
+        "residuals."
+    )
+
+
+def _tests(audit: Audit) -> Iterator[str]:
     options, data = audit.options, audit.table.dataset
-    is_sampled = data.rows > audit.tested_rows == most_tested_rows(len(data.names))
-    was_searched = not (data.independent or data.has_structure)
-    return [
+    yield (
         "Whether a predictor adds beyond the others was tested by the covariance of two residuals "
         f"(Shah and Peters 2020): those of a {FAMILIES[data.target.kind].model} with smooth "
         "effects and products of two, chosen forwards, and those of the predictor given that "
         "model's terms and the predictors it depends on (Belloni et al. 2014). Cross-fitted "
         "boosted trees (Friedman 2002) proposed a further direction to test. Where they fitted "
-        "the predictor better than ridge regression, the covariance had to outlast them, "
-        "extrapolated from half the rows and all rows to an endless sample. Sizes are the "
-        "leverage-corrected fall in squared error.",
-        TESTS[options.test].procedure.format(refits=most_refits(options, len(data.names))),
-        f"Both questions were asked given {', '.join(data.adjusted)}." * bool(data.adjusted),
-        "The rows tested were a stratified sample, each weighted by the inverse of "
-        "its sampling fraction." * is_sampled,
+        "the predictor better than ridge regression, the covariance had to remain once their fit "
+        "was removed, with their error extrapolated to an infinite sample."
+    )
+    yield TESTS[options.test].procedure.format(refits=most_refits(options, len(data.names)))
+    if audit.tested_rows < data.rows:
+        yield f"The tests used {audit.tested_rows:,} of the {data.rows:,} rows."
+    if data.rows > audit.tested_rows == most_tested_rows(len(data.names)):
+        yield "These were a stratified sample, weighted by the inverse of the sampling fractions."
+    yield (
         "Predictors that overlap or stand in for one another were also tested as sets. The false "
-        f"discovery rate was held at {percent(options.fdr)} (Benjamini and Hochberg 1995).",
-        "We found no sign of copied rows, repeated subjects, or serial or spatial dependence."
-        * (was_searched and not audit.dependence),
-    ]
+        f"discovery rate was held at {percent(options.fdr)} (Benjamini and Hochberg 1995). The "
+        "amount that a predictor adds (its unique share) was estimated as the fall in squared "
+        "error when it entered the model of the others, by one Newton step, less the fall expected "
+        "by chance, as a fraction of the error without predictors. Its 95% interval was symmetric "
+        "on the square-root scale, with the upper limit raised for what the trees had yet to learn."
+    )
+
+
+def _effects(audit: Audit) -> Iterator[str]:
+    if audit.effects.empty:
+        return
+    kind = audit.effects["effect_kind"].iloc[0]
+    yield (
+        f"Adjusted effects ({kind}s) came from one {_REGRESSIONS[kind]} on all predictors or, "
+        "where they were too many, on those chosen by double selection (Belloni et al. 2014). "
+        "Natural cubic splines were used where a straight line was rejected."
+    )
+    if audit.table.dataset.has_structure:
+        matched = ", or conditional logistic regression for matched sets"
+        yield (
+            "It was fitted by generalised estimating equations (Liang and Zeger 1986)"
+            f"{matched if kind == 'odds ratio' else ''}."
+        )
+    yield "The 95% intervals used the larger of the model-based and the sandwich variance."
