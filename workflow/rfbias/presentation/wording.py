@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from os.path import commonprefix
+from itertools import takewhile
 
 MISSING = "\N{EN DASH}"
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
@@ -83,7 +83,10 @@ def _from_where_they_differ(names: list[str], limit: int) -> dict[str, str]:
     for text, group in alike.items():
         if len(group) == 1:
             continue
-        head, shared = text[: limit // 3] + _ELLIPSIS, commonprefix(group)
+        letters = takewhile(
+            lambda pair: pair[0] == pair[1], zip(min(group), max(group), strict=False)
+        )
+        head, shared = text[: limit // 3] + _ELLIPSIS, "".join(letter for letter, _ in letters)
         room = limit - len(head)
         # From the start of the word that differs, unless that word is long.
         word = len(re.split(r"[\W_]", shared)[-1])

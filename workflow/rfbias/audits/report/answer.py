@@ -62,8 +62,8 @@ def checks(audit: Audit) -> list[Check]:
 def paragraphs(audit: Audit) -> list[str]:
     if audit.options.refits == 0:
         found = [
-            f"No column was tested against {named(audit, [audit.table.target_name])}, as refits is 0. "
-            "Run again without that option for p-values, verdicts and effects.",
+            f"No column was tested against {named(audit, [audit.table.target_name])}, as refits is "
+            "0. Run again without that option for p-values, verdicts and effects.",
             _shares(audit),
         ]
     else:
@@ -83,8 +83,8 @@ def _what_adds(audit: Audit) -> str:
     tested = counted(len(audit.table.dataset.names) - len(adjusted), "column")
     start = f"Given {named(audit, list(adjusted))}, of" if adjusted else "Of"
     claim = (
-        f"to what the others say about {named(audit, [audit.table.target_name])} (false discovery rate "
-        f"{percent(audit.options.fdr)})"
+        f"to what the others say about {named(audit, [audit.table.target_name])} (false discovery "
+        f"rate {percent(audit.options.fdr)})"
     )
     sentence = f"{start} {tested} tested, none is confirmed on its own to add {claim}."
     if adding:
@@ -129,7 +129,7 @@ def _shares(audit: Audit) -> str:
 
 
 def _effects(audit: Audit) -> str:
-    adding = ranked(audit).query("adds_verdict == @ADDS").dropna(subset="effect")
+    adding = audit.variables.loc[names_with(audit, ADDS, "adds_verdict")].dropna(subset="effect")
     parts = [
         f"{cells.effect_text(row.effect, row.effect_low, row.effect_high, row.effect_kind)} "
         f"for {named(audit, [row.Index])}, {shortened(row.effect_of, 80)}"
@@ -142,8 +142,8 @@ def _effects(audit: Audit) -> str:
 
 
 def _pairs(audit: Audit) -> str:
-    partners = ranked(audit).query("verdict == @MATTERS and partner != ''")["partner"]
-    pairs = {frozenset(pair): pair for pair in partners.items()}
+    partners = audit.variables.loc[names_with(audit, MATTERS), "partner"]
+    pairs = {frozenset(pair): pair for pair in partners.items() if pair[1]}
     parts = [named(audit, list(pair)) for pair in list(pairs.values())[:MOST_SIZED]]
     if not parts:
         return ""
@@ -157,8 +157,8 @@ def _what_is_related(audit: Audit) -> str:
     if not (related := only_related(audit)):
         return ""
     return (
-        f"Related to it, but with no evidence of adding: {named(audit, related)}. That does not make "
-        f"{'it' if len(related) == 1 else 'them'} useless: other columns may carry the same "
+        f"Related to it, but with no evidence of adding: {named(audit, related)}. That does not "
+        f"make {'it' if len(related) == 1 else 'them'} useless: other columns may carry the same "
         "information, or the rows may be too few to tell."
     )
 
@@ -206,14 +206,16 @@ def rows_used(audit: Audit) -> str:
     if data.target.times is not None:
         events = int(data.target.times[1].sum())
         sentences.append(
-            f"The event is {named(audit, [table.event_name or ''])} = {' or '.join(table.event_labels)}, "
-            f"seen in {events:,} of {data.rows:,} rows; the others count as censored."
+            f"The event is {named(audit, [table.event_name or ''])} = "
+            f"{' or '.join(table.event_labels)}, seen in {events:,} of {data.rows:,} rows; the "
+            "others count as censored."
         )
     sentences += _design(audit)
     if table.rows_without_adjusters:
         sentences.append(
-            f"The audit used the {data.rows:,} rows with a value for {named(audit, list(data.adjusted))}, "
-            f"and left out {table.rows_without_adjusters:,} without."
+            f"The audit used the {data.rows:,} rows with a value for "
+            f"{named(audit, list(data.adjusted))}, and left out {table.rows_without_adjusters:,} "
+            "without."
         )
     if audit.options.refits != 0 and audit.tested_rows < data.rows:
         sentences.append(f"The tests used {audit.tested_rows:,} of the {data.rows:,} rows.")

@@ -20,7 +20,7 @@ _Row = dict[str, str]
 
 
 def render_table(audit: Audit) -> str:
-    used = cells.by_share(audit).query("verdict != @LEFT_OUT")
+    used = cells.by_share(audit).loc[lambda table: table["verdict"] != LEFT_OUT]
     shown, names = used[:MOST_PREDICTORS], cells.effect_names(audit)
     effects = audit.effects[audit.effects["variable"].isin(shown.index)]
     rows = []
