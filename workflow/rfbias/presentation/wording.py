@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import takewhile
 
 MISSING = "\N{EN DASH}"
 _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
@@ -81,20 +80,21 @@ def _from_where_they_differ(names: list[str], limit: int) -> dict[str, str]:
         if len(name) > limit >= _FEWEST_LETTERS:
             alike.setdefault(short[name], []).append(name)
     for text, group in alike.items():
-        if len(group) == 1:
-            continue
-        letters = takewhile(
-            lambda pair: pair[0] == pair[1], zip(min(group), max(group), strict=False)
-        )
-        head, shared = text[: limit // 3] + _ELLIPSIS, "".join(letter for letter, _ in letters)
-        room = limit - len(head)
-        # From the start of the word that differs, unless that word is long.
-        word = len(re.split(r"[\W_]", shared)[-1])
-        start = len(shared) - (word if word < room / 2 else room // 4)
-        start = min(start, max(map(len, group)) - room)
-        rests = _from_where_they_differ([name[start:] for name in group], room)
-        short |= {name: head + rests[name[start:]] for name in group}
+        if len(group) > 1:
+            head = text[: limit // 3] + _ELLIPSIS
+            start = _resumed_at(group, room := limit - len(head))
+            rests = _from_where_they_differ([name[start:] for name in group], room)
+            short |= {name: head + rests[name[start:]] for name in group}
     return short
+
+
+def _resumed_at(names: list[str], room: int) -> int:
+    """A little before the names first differ: at the start of a word, if one is near."""
+    first, last = min(names), max(names)
+    shared = next((at for at, letter in enumerate(first) if letter != last[at]), len(first))
+    earliest = min(shared - room // 3, max(map(len, names)) - room)
+    gap = re.search(r"[\W_]+", first[earliest - 1 : shared])
+    return earliest - 1 + gap.end() if gap else earliest
 
 
 def spelt_out(labels: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from rfbias.audits.checks.check import Check, for_each
 from rfbias.inference.dependence.order import is_monotone
 from rfbias.inference.dependence.subjects import SUBJECT_NAME
 from rfbias.phrases import listed
+from rfbias.presentation.wording import shortened_apart
 from rfbias.streams import stream
 from rfbias.tables.ranks import binned, dense
 from rfbias.tables.reading.limits import is_identifier
@@ -57,13 +58,17 @@ def leak_checks(table: Table, confirmed: set[str], alone: pd.Series) -> Iterator
         for sign in filter(signs.get, signs):
             suspects.setdefault(sign, []).append(column.name)
     for sign, names in suspects.items():
-        yield Check("Possible leak", f"{listed(names, 12)}: {sign}", for_each("drop", names))
+        yield Check("Possible leak", f"{_listed(names)}: {sign}", for_each("drop", names))
 
 
 def identifier_check(table: Table) -> Iterator[Check]:
     if names := [each.name for each, values in table.used() if _is_serial_number(each, values)]:
-        message = f"{listed(names, 12)}: a different whole number in every row, like an ID."
+        message = f"{_listed(names)}: a different whole number in every row, like an ID."
         yield Check("Identifier", message, for_each("drop", names))
+
+
+def _listed(names: list[str]) -> str:
+    return listed(list(shortened_apart(names, 60).values()), 12)
 
 
 def _scale(target: Target) -> np.ndarray | None:

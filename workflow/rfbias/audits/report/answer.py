@@ -116,10 +116,12 @@ def _shares(audit: Audit) -> str:
         f"{named(audit, [name])} {cells.share_text(leading['share'][name])}"
         for name in leading.index
     ]
-    sentence = (
-        f"The columns explain {cells.share_text(audit.variables['share'].sum())} of the variation. "
-        f"The largest {'shares of it are' if parts[1:] else 'share is'} {joined(parts)}."
-    )
+    total = cells.share_text(audit.variables["share"].sum())
+    what = " in log-rank scores" if audit.table.dataset.target.kind == "times" else ""
+    sentence = f"The columns explain {total} of the variation{what}"
+    if len(table) == 1:
+        return f"{sentence}, all of it the share of {named(audit, table.index.tolist())}."
+    sentence += f". Their shares sum to that, and the largest are {joined(parts)}."
     if (totals := table["joint_share"]).max() >= leading["share"].min():
         members = audit.variables.index[audit.variables["set"] == table["set"][totals.idxmax()]]
         sentence += (
@@ -130,11 +132,11 @@ def _shares(audit: Audit) -> str:
 
 def _effects(audit: Audit) -> str:
     adding = audit.variables.loc[names_with(audit, ADDS, "adds_verdict")].dropna(subset="effect")
-    parts = [
-        f"{cells.effect_text(row.effect, row.effect_low, row.effect_high, row.effect_kind)} "
-        f"for {named(audit, [row.Index])}, {shortened(row.effect_of, 80)}"
-        for row in adding[:MOST_NAMED].itertuples()
-    ]
+    parts = []
+    for row in adding[:MOST_NAMED].itertuples():
+        name, unit = named(audit, [row.Index]), shortened(row.effect_of, 80)
+        of = f"{unit} of {name}" if unit.startswith("per ") else f"for {name}, {unit}"
+        parts.append(f"{cells.effect_text(row)} {of}")
     if not parts:
         return ""
     kind = shortened(next(iter(cells.effect_names(audit).values())), 120)

@@ -1,5 +1,7 @@
 """An audit's numbers as text, and the order of its rows. Every table takes them from here."""
 
+from typing import Any
+
 import pandas as pd
 
 from rfbias.audits.result import Audit
@@ -54,8 +56,12 @@ def share_and_range(share: float, low: float, high: float) -> str:
     return f"{share_text(share)} ({between})" if between else share_text(share)
 
 
-def effect_text(value: float, low: float, high: float, kind: str) -> str:
-    return "" if pd.isna(value) else with_interval(value, low, high, kind != "difference")
+def effect_text(row: Any, bounds: tuple[str, str] = ("effect_low", "effect_high")) -> str:
+    """Of a row of `variables`, or with its `bounds` of a row of `effects`."""
+    if pd.isna(row.effect):
+        return ""
+    low, high = (getattr(row, name) for name in bounds)
+    return with_interval(row.effect, low, high, row.effect_kind != "difference")
 
 
 def effect_names(audit: Audit) -> dict[str, str]:

@@ -25,7 +25,6 @@ from rfbias.audits.verdicts import (
 from rfbias.presentation.style import (
     GUIDE,
     INK,
-    MUTED,
     Sheet,
     house_style,
     label_rows,
@@ -163,10 +162,10 @@ def _importance_figure(audit: Audit, data: pd.DataFrame) -> Figure:
         sheet.name_panel(ax, title)
     label_rows(gini, labels)
     gini.plot(shown[shuffled], rows, **_NOISE_MARK)
-    share.hlines(rows, shown["share_low"], shown["share_high"], color=INK, linewidth=1)
+    # Where there is no bar, the interval has the verdict's colour.
+    inks = np.where(shown["share"] > 0, INK, colours).tolist()
+    share.hlines(rows, shown["share_low"], shown["share_high"], color=inks, linewidth=1.2)
     share.plot(totals, rows, **_SET_MARK)
-    for row in rows[shown["share"] == 0]:
-        share.annotate("0", (0, row), (3, 0), textcoords="offset points", va="center", color=MUTED)
     share.set_xlim(min(shown["share_low"].min(), 0), max(share.get_xlim()[1], 0.01))
     share.xaxis.set_major_formatter(_as_percent)
     return sheet.figure

@@ -50,7 +50,7 @@ def _rows_of(row: Any, effects: pd.DataFrame, outcomes: list[str]) -> Iterator[_
         "related_p": _q(row.p_adjusted, row.verdict),
     }
     if row.kind != "categorical" and pd.notna(row.effect):
-        effect = cells.effect_text(row.effect, row.effect_low, row.effect_high, row.effect_kind)
+        effect = cells.effect_text(row)
         yield first | {"name": f"{row.Index}, {row.effect_of}", f"effect {outcomes[0]}": effect}
         return
     if effects["at"].notna().any():
@@ -67,7 +67,7 @@ def _rows_of(row: Any, effects: pd.DataFrame, outcomes: list[str]) -> Iterator[_
         yield {"name": _INDENT + label} | {
             f"effect {each.outcome}": "Reference"
             if value == reference
-            else cells.effect_text(each.effect, each.low, each.high, each.effect_kind)
+            else cells.effect_text(each, ("low", "high"))
             for each in own.itertuples()
         }
 
@@ -105,7 +105,7 @@ def _caption(audit: Audit, shown: pd.DataFrame, predictors: int) -> Iterator[str
             yield f"Together, {joined(members.index)} have {cells.share_and_range(*total)}."
     if audit.options.refits != 0:
         yield (
-            "A predictor that is not confirmed as associated has a share of 0. Adjusted: from a "
+            "A predictor with no clear association has a share of 0. Adjusted: from a "
             "regression on the other predictors too; a curve is given at a few of its points. "
             "Unique share: the variance explained by this predictor that the others cannot "
             "explain. q: the p-value after Benjamini and Hochberg's adjustment, confirmed at "
