@@ -28,8 +28,8 @@ def with_interval(value: float, low: float, high: float, is_ratio: bool = False)
     if math.isnan(low + high):
         return number(value)
     texts = [number(each) for each in (value, low, high)]
-    # The lower end of a wide ratio would round to 0.
-    if 1e-6 < high - low < 1e9 and not (is_ratio and high > 3 * low):
+    # The ends of a very wide ratio have no decimal place in common.
+    if 1e-6 < high - low < 1e9 and not (is_ratio and (low < 0.05 or high > 100)):
         places = 1 - math.floor(math.log10(high - low))
         places = max(places, 2) if is_ratio else places
         texts = [f"{round(each, places):z,.{max(places, 0)}f}" for each in (value, low, high)]

@@ -143,10 +143,14 @@ def _effects(audit: Audit) -> str:
     return f"Given the others, with 95% intervals, the {kind} is {'; '.join(parts)}."
 
 
-def _pairs(audit: Audit) -> str:
+def pairs(audit: Audit) -> list[tuple[str, str]]:
+    """The columns that matter, each with its partner; a pair comes once."""
     partners = audit.variables.loc[names_with(audit, MATTERS), "partner"]
-    pairs = {frozenset(pair): pair for pair in partners.items() if pair[1]}
-    parts = [named(audit, list(pair)) for pair in list(pairs.values())[:MOST_SIZED]]
+    return list({frozenset(pair): pair for pair in partners.items() if pair[1]}.values())
+
+
+def _pairs(audit: Audit) -> str:
+    parts = [named(audit, list(pair)) for pair in pairs(audit)[:MOST_SIZED]]
     if not parts:
         return ""
     rest = "".join(f" So do {part}." for part in parts[1:])

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
-from rfbias.audits.report import cells
+from rfbias.audits.report import answer, cells
 from rfbias.audits.result import Audit
-from rfbias.audits.verdicts import ADJUSTED, CANNOT_TELL, LEFT_OUT
+from rfbias.audits.verdicts import ADDS_WITH_SET, ADJUSTED, CANNOT_TELL, LEFT_OUT
 from rfbias.phrases import counted
 from rfbias.presentation import page
 from rfbias.presentation.wording import joined, percent
@@ -99,10 +99,11 @@ def _caption(audit: Audit, shown: pd.DataFrame, predictors: int) -> Iterator[str
     )
     if adjusters := shown.index[shown["verdict"] == ADJUSTED].tolist():
         yield f"All results are given {joined(adjusters)}, entered first."
-    for _, members in audit.variables[audit.variables["joint_share"] > 0].groupby("set"):
-        if members.index.isin(shown.index).any():
-            total = members.iloc[0][["joint_share", "joint_share_low", "joint_share_high"]]
-            yield f"Together, {joined(members.index)} have {cells.share_and_range(*total)}."
+    sets = shown[shown["joint_share"] > 0].drop_duplicates("set")
+    for row in sets.itertuples():
+        members = audit.variables.index[audit.variables["set"] == row.set]
+        total = cells.share_and_range(row.joint_share, row.joint_share_low, row.joint_share_high)
+        yield f"Together, {joined(members)} have {total}."
     if audit.options.refits != 0:
         yield (
             "A predictor with no clear association has a share of 0. Adjusted: from a "
@@ -111,6 +112,14 @@ def _caption(audit: Audit, shown: pd.DataFrame, predictors: int) -> Iterator[str
             "explain. q: the p-value after Benjamini and Hochberg's adjustment, confirmed at "
             f"{percent(audit.options.fdr)}."
         )
+    if with_set := shown.index[shown["adds_verdict"] == ADDS_WITH_SET].tolist():
+        yield (
+            "Confirmed given the others only jointly with predictors that can take their place: "
+            f"{joined(with_set)}."
+        )
+    for first, second in answer.pairs(audit):
+        if first in shown.index:
+            yield f"There is an interaction between {first} and {second}."
     if (shown[["verdict", "adds_verdict"]] == CANNOT_TELL).any(axis=None):
         yield f"{_DOUBT} Confirmed only if the observations are taken as independent."
     yield "CI: confidence interval."

@@ -28,9 +28,7 @@ class Origin:
 def render_for_notebook(audit: Audit) -> str:
     table = cells.brief(audit, MOST_LEADING)
     table["effect"] = [
-        f"{cells.effect_text(row)} "
-        f"{row.effect_of}".strip()
-        or row.direction
+        f"{cells.effect_text(row)} {row.effect_of}".strip() or row.direction
         for row in audit.variables.loc[table.index].itertuples()
     ]
     return page.render(
