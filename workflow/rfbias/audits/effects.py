@@ -94,7 +94,11 @@ def estimate_effects(
             summary[names[v]] = said = {"direction": "by level" if len(every) > 1 else WITH_PARTNER}
             if len(every) == 1 and not is_swamped:
                 said |= _one_number(columns[v], basis(v, False), curve, scale) if curve else {}
-                told = curve if curve and row["adds_verdict"] == ADDS else alone.get(v)
+                told = (
+                    curve
+                    if curve and (curve.is_clear or row["adds_verdict"] == ADDS)
+                    else alone.get(v)
+                )
                 said["direction"] = _DIRECTIONS.get(told.trend, "by level") if told else ""
     by_name = pd.DataFrame.from_dict(summary, orient="index", columns=SUMMARY_COLUMNS)
     by_name["direction"] = by_name["direction"].where(known["verdict"] == MATTERS)
@@ -113,9 +117,10 @@ def _leading_first(
 
 
 def _target(target: Target, values: np.ndarray) -> Target:
-    if target.kind == "classes":
-        return replace(target, values=values, classes=2)
-    return target.as_numbers(values) if target.kind == "grades" else target
+    """Of several classes one is often separated from the rest, and has no useful odds."""
+    if target.classes > 2:
+        return target.as_numbers(values)
+    return replace(target, values=values)
 
 
 def _basis(column: Column, values: np.ndarray, may_bend: bool) -> Basis:

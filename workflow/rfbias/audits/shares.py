@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import chdtri
 from threadpoolctl import threadpool_limits
 
 from rfbias.audits.chosen import model_of
@@ -13,7 +14,7 @@ from rfbias.audits.testing import questions
 from rfbias.forest.columns import Columns, as_encoded, make_columns
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.adjusting import adjusted_for_fdr
-from rfbias.inference.intervals import Estimate
+from rfbias.inference.intervals import Z_95, Estimate
 from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.shares.explained import explained
@@ -45,8 +46,8 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
             x for x in (seen, fitted.values, np.isin(range(count), [*entering])) if x.any()
         )
         beyond = (skill - total) * weights / weights.sum()
-    # A column that is not confirmed may still have about as much as it may add.
-    unseen = np.nan_to_num(found.get("adds_high", beyond)) * ~np.isin(range(count), [*entering])
+    unseen = _most_if_unconfirmed(inquiry, found) * (1 - skill)
+    unseen[[*entering]] = 0
 
     def of(variables: np.ndarray) -> Estimate:
         (value, low, high), more = fitted.of(variables), beyond[variables].sum()
@@ -72,6 +73,16 @@ def _confirmed(found: Found, fdr: float) -> list[int]:
     related = tested[adjusted_for_fdr(p_values[tested]) <= fdr]
     first = np.lexsort((p_values[related], ~found["in_model"][related]))[:MOST_SHARING]
     return sorted(related[first].tolist())
+
+
+def _most_if_unconfirmed(inquiry: Inquiry, found: Found) -> np.ndarray:
+    """The largest share that its p-value leaves open, as for a noncentral chi-square."""
+    is_factor = np.array(inquiry.dataset.kinds) == "categorical"
+    freedom = np.where(is_factor, inquiry.columns.info["levels"] - 1, 1).clip(1)
+    squares = chdtri(freedom, np.nan_to_num(found["sharing_p"], nan=1))
+    # The root of this has a variance of about 1.
+    most = (np.sqrt(np.maximum(squares - freedom / 2, freedom / 2)) + Z_95) ** 2 - freedom / 2
+    return most / np.fmin(found["effective_rows"], inquiry.tested_rows).clip(most)
 
 
 def _seen_by_trees(

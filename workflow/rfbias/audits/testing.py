@@ -44,7 +44,10 @@ def questions(inquiry: Inquiry, found: Found, is_thorough: bool) -> Found:
     # The skill ignores the file's order, and so must the choice of those that it is shared among.
     found["sharing_p"] = np.fmin(found["related_p"], found["related_p" + IF_INDEPENDENT])
     if not is_thorough:
-        return {name: found[name] for name in ("sharing_p", *FLAGS, *PAIRED, *NEIGHBOURS)}
+        return {
+            name: found[name]
+            for name in ("sharing_p", "effective_rows", *FLAGS, *PAIRED, *NEIGHBOURS)
+        }
     if (is_blind := found["effective_rows"] < FEWEST_EFFECTIVE_ROWS).any():
         plain = test(data.as_independent, {*np.compress(is_blind, data.names).tolist()})
         for name in ("related_p", "adds_p"):

@@ -70,7 +70,8 @@ def effect_names(audit: Audit) -> dict[str, str]:
     kinds = audit.effects[["outcome", "effect_kind"]].drop_duplicates("outcome")
     for outcome, kind in kinds.itertuples(index=False):
         what = target if outcome == audit.table.target_name else f"{target} = {outcome}"
-        worded = {"difference": f"difference in {what}", "hazard ratio": kind}
+        share = "" if what == target else "the share with "
+        worded = {"difference": f"difference in {share}{what}", "hazard ratio": kind}
         names[outcome] = worded.get(kind, f"{kind} of {what}")
     return names
 

@@ -6,128 +6,191 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from threadpoolctl import threadpool_limits
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from rfbias.audits.effects import GIVEN_OTHERS, OBSERVED, Effects
+from rfbias.audits.observed import pair_means, survival_curves
+from rfbias.audits.parts import value_text
 from rfbias.audits.report import answer
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import MATTERS
 from rfbias.presentation.style import GUIDE, INK, Sheet, label_rows, legend_entry, text_width
-from rfbias.presentation.wording import number, percent, shortened
+from rfbias.presentation.wording import number, percent, shortened, shortened_apart
 
-CLASS_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", INK]
-VIEWS: dict[str, dict[str, Any]] = {
-    OBSERVED: {"marker": "o", "mfc": "white"},
-    GIVEN_OTHERS: {"marker": "s"},
-}
-MOST_EFFECTS = 6
+COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", INK]
+GIVEN_OTHERS: dict[str, Any] = {"marker": "s", "ls": "-"}
+ALONE: dict[str, Any] = {"marker": "o", "mfc": "white", "ls": ":"}
+MOST_PANELS, MOST_LEVELS = 6, 8
+_OBSERVED = {"difference": "mean", "rate ratio": "rate", "hazard ratio": "excess events"}
+_LAST_COLUMNS = ["partner", "partner_value", "mean", "time", "survival"]
 
 
 def effect_data(audit: Audit) -> pd.DataFrame:
-    names = answer.names_with(audit, MATTERS) or answer.was_scored(audit).index[:2].tolist()
-    pairs = [(name, audit.partners[name]) for name in names if audit.partners.get(name) in names][
-        :1
-    ]
-    with threadpool_limits(1):  # or the last digits would depend on the cores
-        frames = [audit.effects.of(name) for name in names[: MOST_EFFECTS - len(pairs)]]
-    frames += [audit.effects.of_pair(*pair) for pair in pairs]
-    data = pd.concat(frames, ignore_index=True)
-    if audit.table.dataset.target.has_classes:
-        data[["mean", "low", "high"]] = data[["mean", "low", "high"]].clip(0, 1)
-    elif audit.table.exposure_name:
-        data[["mean", "low", "high"]] = data[["mean", "low", "high"]].clip(lower=0)
-    return data.reindex(columns=list(dict.fromkeys([*data, "partner", "partner_values"])))
+    """`panel` says which of three kinds a row is for: an effect, survival curves, or a pair."""
+    effects, table = audit.effects, audit.table
+    estimated = set(effects["variable"])
+    mattering = answer.names_with(audit, MATTERS)
+    names = [name for name in mattering or answer.was_scored(audit).index if name in estimated]
+    pairs = answer.pairs(audit)[:1]
+    panels = []
+    for name in names[: MOST_PANELS if mattering else 2]:
+        panels.append(_commonest(effects[effects["variable"] == name]).assign(panel="effect"))
+        if table.event_name:
+            panels.append(survival_curves(table, name).assign(panel="survival"))
+    panels = panels[: MOST_PANELS - len(pairs) * (not table.event_name)]
+    panels += [pair_means(table, *pair).assign(panel="pair") for pair in pairs]
+    data = pd.concat(panels, ignore_index=True)
+    return data.reindex(columns=["panel", *effects, *_LAST_COLUMNS])
+
+
+def _commonest(rows: pd.DataFrame) -> pd.DataFrame:
+    """A curve is whole, without its gaps."""
+    if rows["at"].notna().any():
+        return rows.dropna(subset="at")
+    sizes = rows["rows"].mask(rows["value"] == rows["reference"], np.inf)
+    return rows[sizes.groupby(rows["outcome"]).rank(method="first", ascending=False) <= MOST_LEVELS]
 
 
 def effect_figure(audit: Audit, data: pd.DataFrame) -> Figure:
-    is_share, target = (
-        audit.table.dataset.target.has_classes,
-        shortened(audit.table.target_name, 30),
-    )
-    outcomes = data["outcome"].unique().tolist()
-    unit = (
-        "events per row, beyond those expected" if audit.table.event_name else f"mean of {target}"
-    )
-    if audit.table.exposure_name:
-        unit = f"{target} per unit of {shortened(audit.table.exposure_name, 20)}"
-    if is_share:
-        unit = (
-            f"share with {target} = {shortened(outcomes[0], 20)}"
-            if len(outcomes) == 1
-            else "share of rows"
-        )
-    legend = [legend_entry(view, color=INK, ls="", **style) for view, style in VIEWS.items()]
-    for outcome, colour in zip(outcomes * (len(outcomes) > 1), CLASS_COLOURS, strict=False):
-        legend.append(legend_entry(shortened(outcome, 40), color=colour))
-    panels = [rows for _, rows in data.groupby(["column", data["partner"].isna()], sort=False)]
-    room = max(map(text_width, _labels(data))) * 0.9 + 2.5
+    target, kind = shortened(audit.table.target_name, 30), data["effect_kind"].iloc[0]
+    outcomes = data["outcome"].dropna().unique().tolist()
+    classes = shortened_apart(outcomes, 30)
+    unit = f"difference in {shortened(target, 20)}" if kind == "difference" else kind
+    unit = "difference in the class's share" if len(outcomes) > 1 else unit
+    subject = f"{target} = {classes[outcomes[0]]}" if kind == "odds ratio" else target
+    legend = [
+        legend_entry("given the others", color=INK, **GIVEN_OTHERS),
+        legend_entry("alone", color=INK, **ALONE),
+    ]
+    if len(outcomes) > 1:
+        pairs = zip(classes.values(), COLOURS, strict=False)
+        legend += [legend_entry(name, color=colour) for name, colour in pairs]
+    panels = [rows for _, rows in data.groupby(["panel", "variable"], sort=False)]
+    by_level = data[data["at"].isna() & (data["panel"] != "survival")]
+    room = max([5.5, *(text_width(label) * 0.9 + 2.5 for label in _labels(by_level))])
+    names = shortened_apart(audit.variables.index, 30)
     confirmed = "" if answer.names_with(audit, MATTERS) else ", none of them confirmed"
     sheet = Sheet(
-        f"How {target} varies with the leading columns{confirmed}",
-        "With 95% intervals. Rows in brackets; dashed: all rows. The others are those of one model "
-        "that fits.",
+        f"How {subject} varies with the leading columns{confirmed}",
+        "With 95% intervals, given the other columns. Rows in brackets."
+        + (" Survival is as observed." if audit.table.event_name else ""),
         (math.ceil(len(panels) / 2), min(len(panels), 2)),
         (18, 12),
         legend=legend,
         left=room,
         gap=room + 1,
+        above=3.4,
         below=4 + 3 * bool(data["partner"].notna().any()),
     )
     for ax, rows in zip(sheet.axes.flat, panels, strict=False):
-        name, partner = rows.iloc[0][["column", "partner"]]
-        if pd.isna(partner):
-            _draw_effect(ax, rows, is_share, audit.effects)
-            ax.set_xlabel(unit)
-            sheet.name_panel(ax, shortened(name, 34))
+        panel, name, partner, reference = rows.iloc[0][
+            ["panel", "variable", "partner", "reference"]
+        ]
+        if panel == "survival":
+            _draw_survival(ax, rows)
+            ax.set(xlabel=target, ylabel="still without the event")
+            sheet.name_panel(ax, f"by {names[name]}")
+        elif panel == "pair":
+            _draw_pair(ax, rows, is_share := kind == "odds ratio" or len(outcomes) > 1)
+            ax.set_xlabel(names[partner])
+            observed = f"% {classes[outcomes[0]]}" if is_share else _OBSERVED[kind]
+            sheet.name_panel(ax, names[name], f"with another: {observed}")
         else:
-            _draw_pair(ax, rows, is_share)
-            ax.set_xlabel(shortened(partner, 34))
-            sheet.name_panel(ax, f"{shortened(name, 18)}, with another")
+            is_curve = rows["at"].notna().any()
+            (_draw_curve if is_curve else _draw_levels)(ax, rows)
+            _scale(ax, ax.yaxis if is_curve else ax.xaxis, rows, unit)
+            sheet.name_panel(ax, names[name], f"against {shortened(reference, 22)}")
+            column = next(each for each in audit.table.columns if each.name == name)
+            if is_curve and column.is_date:
+                ax.xaxis.set_major_locator(MaxNLocator(3))
+                ax.xaxis.set_major_formatter(lambda day, _, of=column: value_text(of, day))
     for ax in sheet.axes.flat[len(panels) :]:
         ax.remove()
     return sheet.figure
 
 
 def _labels(rows: pd.DataFrame) -> list[str]:
-    pairs = zip(rows["values"], rows["rows"], strict=True)
-    return [f"{shortened(text, 24)} ({count:,.0f})" for text, count in pairs]
+    short = shortened_apart(rows["value"], 22)
+    return [f"{short[text]} ({count:,.0f})" for text, count in rows[["value", "rows"]].to_numpy()]
 
 
-def _draw_effect(ax: Axes, rows: pd.DataFrame, is_share: bool, effects: Effects) -> None:
-    for (outcome, own), colour in zip(
-        rows.groupby("outcome", sort=False), CLASS_COLOURS, strict=False
-    ):
-        for offset, (view, style) in zip((-0.14, 0.14), VIEWS.items(), strict=True):
-            shown = own[own["view"] == view]
-            y = np.arange(len(shown)) + offset
-            ax.hlines(y, shown["low"], shown["high"], color=colour, linewidth=1)
-            ax.plot(shown["mean"], y, color=colour, ls="", markersize=4, clip_on=False, **style)
-        seen = own[own["view"] == OBSERVED]
-        ax.axvline(effects.overall(outcome), **{**GUIDE, "color": colour})
-    ax.set_ylim(len(seen) - 0.5, -0.5)
-    label_rows(ax, _labels(seen))
-    if is_share:
-        ax.set_xlim(left=0)
-        ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+def _by_outcome(rows: pd.DataFrame) -> list[tuple[pd.DataFrame, str]]:
+    groups = (own for _, own in rows.groupby("outcome", sort=False))
+    return list(zip(groups, COLOURS, strict=False))
+
+
+def _draw_curve(ax: Axes, rows: pd.DataFrame) -> None:
+    for own, colour in _by_outcome(rows):
+        low, high = (own[end].fillna(own["effect"]) for end in ("low", "high"))
+        ax.fill_between(own["at"], low, high, color=colour, alpha=0.18, linewidth=0)
+        for view, style in (("effect", GIVEN_OTHERS), ("unadjusted", ALONE)):
+            ax.plot(own["at"], own[view], color=colour, ls=style["ls"])
+
+
+def _draw_levels(ax: Axes, rows: pd.DataFrame) -> None:
+    outcomes = _by_outcome(rows)
+    views = [("effect", "", GIVEN_OTHERS), ("unadjusted", "unadjusted_", ALONE)]
+    offsets = iter(np.linspace(-0.3, 0.3, 2 * len(outcomes) + 2)[1:-1] * 1.4)
+    for own, colour in outcomes:
+        for view, prefix, style in views:
+            y = np.arange(len(own)) + next(offsets)
+            ax.hlines(y, own[f"{prefix}low"], own[f"{prefix}high"], color=colour, linewidth=1)
+            ax.plot(own[view], y, color=colour, markersize=4, **style | {"ls": ""})
+    ax.set_ylim(len(own) - 0.5, -0.5)
+    label_rows(ax, _labels(own))
+
+
+def _scale(ax: Axes, axis: Axis, rows: pd.DataFrame, unit: str) -> None:
+    """Ratios are on a log scale. One very wide interval does not squeeze the rest."""
+    is_ratio, name = rows["effect_kind"].iloc[0] != "difference", "y" if axis is ax.yaxis else "x"
+    points, ends = (
+        rows[list(each)].to_numpy(float) for each in (("effect", "unadjusted"), ("low", "high"))
+    )
+    points, ends = (np.log(x.clip(1e-9, 1e9)) if is_ratio else x for x in (points, ends))
+    points, ends = np.append(points[np.isfinite(points)], 0), ends[np.isfinite(ends)]
+    reach = max(np.ptp(points), np.median(np.abs(ends)) if len(ends) else 0) or 1
+    every = np.append(points, ends.clip(points.min() - reach, points.max() + reach))
+    limits = np.array([every.min(), every.max()]) + np.array([-0.05, 0.05]) * (np.ptp(every) or 1)
+    if is_ratio:
+        ax.set(**{f"{name}scale": "log"})
+        decades = np.ptp(limits) / np.log(10)
+        subs = (1, 2, 5) if decades < 2.5 else (1,)
+        axis.set_major_locator(
+            MaxNLocator(5) if decades < 0.8 else LogLocator(subs=subs, numticks=7)
+        )
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter("{x:g}")
+    ax.set(**{f"{name}lim": np.exp(limits) if is_ratio else limits, f"{name}label": unit})
+    (ax.axhline if name == "y" else ax.axvline)(float(is_ratio), **GUIDE)
+    if rows["effect"][rows["value"] != rows["reference"]].isna().all():
+        ax.text(0.02, 0.02, "the others determine it", size="small", transform=ax.transAxes)
+
+
+def _draw_survival(ax: Axes, rows: pd.DataFrame) -> None:
+    parts = [own for _, own in rows.groupby("value", sort=False)]
+    labels = _labels(rows.drop_duplicates("value"))
+    lines = [
+        ax.step(
+            [min(0, own["time"].min()), *own["time"]], [1, *own["survival"]], colour, where="post"
+        )[0]
+        for own, colour in zip(parts, COLOURS, strict=False)
+    ]
+    ax.legend(lines, labels, frameon=False, fontsize="small", handlelength=1)
+    ax.set_ylim(0, 1.02)
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
 
 
 def _draw_pair(ax: Axes, rows: pd.DataFrame, is_share: bool) -> None:
-    across = int((rows["values"] == rows["values"].iloc[0]).sum())
+    across = int((rows["value"] == rows["value"].iloc[0]).sum())
     means = rows["mean"].to_numpy(float)
     means = means[: len(means) // across * across].reshape(-1, across)
     low, high = np.nanmin(means), np.nanmax(means)
     ax.imshow(means, cmap="Blues", vmin=low, vmax=high + 0.8 * (high - low) + 1e-12, aspect="auto")
     for (y, x), mean in np.ndenumerate(means):
         if np.isfinite(mean):
-            ax.text(
-                x,
-                y,
-                (percent if is_share else number)(mean),
-                ha="center",
-                va="center",
-                size="small",
-            )
-    label_rows(ax, [shortened(text, 24) for text in rows["values"][::across][: len(means)]])
-    texts = [shortened(text, 16) for text in rows["partner_values"][:across]]
-    ax.set_xticks(range(across), texts, rotation=25, ha="right")
+            text = (percent if is_share else number)(mean)
+            ax.text(x, y, text, ha="center", va="center", size="small")
+    down, texts = rows["value"][::across][: len(means)], rows["partner_value"][:across]
+    label_rows(ax, down.map(shortened_apart(down, 22)).tolist())
+    ax.set_xticks(range(across), texts.map(shortened_apart(texts, 16)), rotation=25, ha="right")

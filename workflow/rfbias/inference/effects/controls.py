@@ -12,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.inference.effects.bases import Basis, Levels
-from rfbias.inference.residual.matrices import side_by_side, sums_by
+from rfbias.inference.residual.matrices import of_length_one, side_by_side, sums_by
+from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
 from rfbias.tables.ranks import dense
@@ -120,7 +121,7 @@ class Controls:
         return _holding(self.fixed._replace(curved=self.fixed.curved | {variable}), variable)
 
     def design(self, formula: Formula) -> Design:
-        """Products are of centred columns, so a variable's own slopes are its average effect."""
+        """Products are freed of their two variables, whose own slopes are then average effects."""
 
         def columns(variable: int, may_bend: bool) -> np.ndarray:
             basis = self.basis(variable, may_bend)
@@ -130,17 +131,17 @@ class Controls:
             (v,): columns(v, v in formula.curved) for v in sorted(formula.variables)
         }
         for pair in formula.pairs:
-            first, second = ((x := columns(v, False)) - self._mean(x) for v in pair)
-            blocks[pair] = (first[:, :, None] * second[:, None]).reshape(self.rows, -1)
+            first, second = (columns(variable, False) for variable in pair)
+            both = Projection.of(self.rows, self.weights / self.weights.mean())
+            both = both.extended(*(of_length_one(blocks[variable,]) for variable in pair))
+            cells = (first[:, :, None] * second[:, None]).reshape(self.rows, -1)
+            blocks[pair] = both.orthonormal(both.residuals(of_length_one(cells))) * self.rows**0.5
         whole = own = side_by_side(np.ones((self.rows, 1)), *blocks.values())
         for variable in sorted(formula.absorbed):
             codes = dense(self.basis(variable, False).values)
             whole = side_by_side(whole, self._means_by(codes, own[:, 1:]))
         ends = np.cumsum([1, *(block.shape[1] for block in blocks.values())])
         return Design(whole, dict(zip(blocks, map(np.arange, ends, ends[1:]), strict=True)))
-
-    def _mean(self, columns: np.ndarray) -> np.ndarray:
-        return np.average(columns, axis=0, weights=self.weights)
 
     def _means_by(self, codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
         sums = sums_by(codes, self.weights[:, None] * columns)

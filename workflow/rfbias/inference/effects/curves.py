@@ -28,7 +28,12 @@ class Curve(NamedTuple):
     @property
     def is_swamped(self) -> bool:
         """For a variable that acts with another: whether its average effect would mislead."""
-        return self.is_outweighed or not (abs(self.at_points.values) > self.at_points.margins).any()
+        return self.is_outweighed or not self.is_clear
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether some interval leaves out no effect."""
+        return bool((abs(self.at_points.values) > self.at_points.margins).any())
 
 
 def curve_of(basis: Basis, intervals: Intervals, own: np.ndarray) -> Curve:

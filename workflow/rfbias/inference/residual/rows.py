@@ -69,7 +69,7 @@ class Rows:
         if target.entry is not None and not are_few(groups):
             # A subject's later rows exist only if it outlived the earlier, so none may be mixed.
             return rows._with(fields)
-        if _are_matched(groups, observed):
+        if are_matched(groups, observed):
             # Only contrasts within a set say anything, as if the sets differed without bound.
             matched = replace(rows, are_matched=True, are_known_by_design=True)
             return matched._with([parts[0]._replace(variance=MOST_VARIANCE)])
@@ -159,8 +159,10 @@ class Rows:
         return dealt(units, hands)
 
 
-def _are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:
+def are_matched(groups: np.ndarray, observed: np.ndarray) -> bool:
     """By the lower tail of Fisher's F."""
+    if not 0 < groups.max() < len(groups) - 1:
+        return False
     between = squares_between(groups, of_length_one(observed)).mean()
     freedom = groups.max(), len(groups) - groups.max() - 1
     ratio = between / freedom[0] / (max(1 - between, TINY) / freedom[1])

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from rfbias.inference.residual.matrices import Block, by_storage, side_by_side
+from rfbias.inference.residual.matrices import Block, by_storage, side_by_side, sums_by
+from rfbias.inference.residual.rows import are_matched
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.residual.terms import Term, make_term
 from rfbias.tables.dataset import Dataset
@@ -38,6 +39,10 @@ class LeastSquares:
         none = sparse.csr_array((dataset.rows, 0))
         self._levels = sparse.hstack([none, *by_storage([*levels.values()])[1]], "csr")
         self.outputs = np.array(list(dataset.target.outputs())).T
+        if dataset.groups is not None and are_matched(dataset.groups, self.outputs):
+            # The sets were made alike, so only differences within one say anything.
+            means = sums_by(dataset.groups, self._written) / np.bincount(dataset.groups)[:, None]
+            self._written[:, 1:] -= means[dataset.groups, 1:]
         self._roots = np.sqrt(np.ones(dataset.rows) if target.weights is None else target.weights)
 
     @cached_property
