@@ -33,7 +33,7 @@ REAL: list[tuple[str, str, str, dict[str, Any], str, tuple[float, float, float]]
     ),
     (
         "survival/heart", "stop", "start event age year surgery transplant id",
-        {"event": "event", "entry": "start", "group": "id"}, "transplant", (0.99, 0.54, 1.81),
+        {"event": "event", "entry": "start", "group": "id"}, "transplant", (0.99, 0.53, 1.84),
     ),
 ]  # fmt: skip
 

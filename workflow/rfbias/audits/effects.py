@@ -73,7 +73,7 @@ def estimate_effects(
     described = {column.name: column for column in table.columns}
     columns, known = [described[name] for name in names], variables.loc[list(names)]
     rows, sample = draw(data, MOST_FITTED_ROWS)
-    basis = cache(lambda v, may_bend: _basis(columns[v], sample.values[v], may_bend))
+    basis = cache(lambda v, knots: _basis(columns[v], sample.values[v], knots))
     order, leading = _leading_first(known, found["sharing_p"], sample)
     own_fits = order[:MOST_OWN_FITS] if len(order) <= MOST_OWN_FITS else leading[:MOST_OWN_FITS]
     contrasts, summary, every = [], {}, outcomes(table)
@@ -86,14 +86,14 @@ def estimate_effects(
             alone = {v: estimation.alone(v) for v in leading}
         scale = _Scale.of(estimation, target)
         for v in (v for v in order if v in given):
-            points = _points(columns[v], basis(v, False), data.values[v]) | {"outcome": outcome}
+            points = _points(columns[v], basis(v, 0), data.values[v]) | {"outcome": outcome}
             contrasts.append(pd.DataFrame(points | scale.contrasts(given[v], alone.get(v))))
         for v in given | alone:
             row, curve = known.iloc[v], given.get(v)
             is_swamped = bool(row["partner"]) and curve is not None and curve.is_swamped
             summary[names[v]] = said = {"direction": "by level" if len(every) > 1 else WITH_PARTNER}
             if len(every) == 1 and not is_swamped:
-                said |= _one_number(columns[v], basis(v, False), curve, scale) if curve else {}
+                said |= _one_number(columns[v], basis(v, 0), curve, scale) if curve else {}
                 told = (
                     curve
                     if curve and (curve.is_clear or row["adds_verdict"] == ADDS)
@@ -123,11 +123,11 @@ def _target(target: Target, values: np.ndarray) -> Target:
     return replace(target, values=values)
 
 
-def _basis(column: Column, values: np.ndarray, may_bend: bool) -> Basis:
+def _basis(column: Column, values: np.ndarray, knots: int) -> Basis:
     if column.kind == "categorical":
         return Levels(values, _commonest_first(values, column.labels)[0], MOST_LEVELS)
     are_levels = column.kind == "ordered" and column.levels <= MOST_WRITTEN_LEVELS
-    return Spline(values, may_bend or are_levels, are_levels)
+    return Spline(values, knots, are_levels)
 
 
 class _Scale(NamedTuple):

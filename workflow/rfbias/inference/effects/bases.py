@@ -6,13 +6,18 @@ from typing import Protocol
 
 import numpy as np
 
-from rfbias.inference.residual.terms import DEGREE_FACTOR, DEGREE_POWER
+from rfbias.inference.residual.terms import DEGREE_POWER
 
 GRID = np.linspace(0.025, 0.975, 21)
 """The quantiles at which a curve is reported."""
-OUTER_KNOT = 0.05
-"""The quantile of the first knot (Harrell 2015, section 2.4.6)."""
-MOST_KNOTS = 10
+FEW_KNOTS = 4
+"""Enough for a column that is not known to curve (Harrell 2015, section 2.4.6)."""
+KNOT_FACTOR, MOST_KNOTS = 1.8, 12
+"""More than the best fit needs, or a band would miss the bias of smoothing."""
+
+
+def many_knots(events: float) -> int:
+    return min(round(KNOT_FACTOR * events**DEGREE_POWER) + 1, MOST_KNOTS)
 
 
 class Basis(Protocol):
@@ -74,13 +79,13 @@ class Levels:
 
 @dataclass(frozen=True)
 class Spline:
-    """A line, and a natural cubic spline (Hastie et al. 2009, equation 5.4) if it `may_bend`.
+    """A line, and a natural cubic spline (Hastie et al. 2009, equation 5.4) if it has `knots`.
 
     If its values `are_levels`, each is a knot, and the lowest is the reference.
     """
 
     values: np.ndarray
-    may_bend: bool
+    knots: int
     are_levels: bool = False
 
     @cached_property
@@ -123,15 +128,14 @@ class Spline:
 
     @cached_property
     def _knots(self) -> np.ndarray:
-        count = min(round(DEGREE_FACTOR * len(self._present) ** DEGREE_POWER) + 1, MOST_KNOTS)
         knots = self._distinct
-        if not self.are_levels and len(knots) > count:
-            knots = self._quantiles(np.linspace(OUTER_KNOT, 1 - OUTER_KNOT, count))
+        if not self.are_levels and len(knots) > self.knots:
+            knots = self._quantiles(np.linspace(GRID[0], GRID[-1], self.knots))
         return (knots - self.reference) / self.scale
 
     @property
     def bends(self) -> int:
-        return max(len(self._knots) - 2, 0) if self.may_bend else 0
+        return max(len(self._knots) - 2, 0) if self.knots or self.are_levels else 0
 
     @property
     def width(self) -> int:

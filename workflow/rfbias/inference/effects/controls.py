@@ -11,18 +11,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbias.inference.effects.bases import Basis, Levels
+from rfbias.inference.effects.bases import FEW_KNOTS, Basis, Levels, many_knots
 from rfbias.inference.residual.matrices import of_length_one, side_by_side, sums_by
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
 from rfbias.tables.ranks import dense
 
-EVENTS_PER_COLUMN, FEWEST_EVENTS_PER_LEVEL = 5, 2
-"""Vittinghoff and McCulloch (2007) found five enough. A factor that is called for may go lower."""
+EVENTS_PER_COLUMN, FEWEST_EVENTS = 5, 2
+"""Vittinghoff and McCulloch (2007) found five enough. What is called for may go lower."""
+ROWS_PER_COLUMN = 2.5
 FEWEST_NEIGHBOURS = 3
-_MOST_OPERATIONS = 4e9
-"""Rows x columns x columns."""
+_MOST_OPERATIONS, _OPERATIONS_FOR_ONE = 4e9, 4e7
+"""Rows x columns x columns: in a regression, and in one that is not needed but for one variable."""
 
 
 class Formula(NamedTuple):
@@ -41,17 +42,26 @@ class Design(NamedTuple):
 
 @dataclass(frozen=True)
 class Controls:
-    basis: Callable[[int, bool], Basis]
-    """Of a variable, if it may bend or not."""
+    with_knots: Callable[[int, int], Basis]
+    """A variable's basis."""
     variables: int
     given: list[int]
     model: list[Effect]
     weights: np.ndarray
     events: float
+    events_per_column: float
 
     @property
     def rows(self) -> int:
         return len(self.weights)
+
+    @cached_property
+    def _known_to_curve(self) -> set[int]:
+        return {effect.variables[0] for effect in self.model if effect.form == "shape"}
+
+    def basis(self, variable: int, may_bend: bool) -> Basis:
+        knots = many_knots(self.events) if variable in self._known_to_curve else FEW_KNOTS
+        return self.with_knots(variable, knots if may_bend else 0)
 
     def _room(self, events_per_column: float) -> float:
         return min(self.events / events_per_column, np.sqrt(_MOST_OPERATIONS / self.rows))
@@ -61,11 +71,10 @@ class Controls:
         return own + sum(np.prod([self.basis(v, False).width for v in p]) for p in formula.pairs)
 
     def _with(self, formula: Formula, variables: Iterable[int]) -> Formula:
-        for variable in sorted(set(variables) - formula.variables):
+        for variable in sorted(set(variables) - formula.variables - formula.absorbed):
             basis = self.basis(variable, False)
             if isinstance(basis, Levels) and (
-                basis.is_pooled
-                or basis.width > max(self._room(FEWEST_EVENTS_PER_LEVEL), MOST_WRITTEN_LEVELS)
+                basis.is_pooled or basis.width > max(self._room(FEWEST_EVENTS), MOST_WRITTEN_LEVELS)
             ):
                 formula = formula._replace(absorbed=formula.absorbed | {variable})
             else:
@@ -80,12 +89,10 @@ class Controls:
     @cached_property
     def shared(self) -> Formula:
         """The target's model, and as much more as there is room for."""
-        curved = {effect.variables[0] for effect in self.model if effect.form == "shape"}
+        curved = self._known_to_curve
         formula = self._with(self.fixed, (v for effect in self.model for v in effect.variables))
-        formula, room = (
-            formula._replace(curved=formula.curved | curved),
-            self._room(EVENTS_PER_COLUMN),
-        )
+        formula = formula._replace(curved=formula.curved | curved)
+        room = self._room(self.events_per_column)
         for pair in (effect.variables for effect in self.model if effect.form == "pair"):
             larger = formula._replace(pairs=(*formula.pairs, pair))
             is_narrow = self._width(larger) <= max(room, self._width(formula) + MOST_WRITTEN_LEVELS)
@@ -94,17 +101,10 @@ class Controls:
         if self.variables > room:
             return formula
         narrow = {v for v in every if self.basis(v, False).width <= MOST_WRITTEN_LEVELS}
-        for variables, bending in (
-            (narrow, curved),
-            (narrow, every),
-            (every - formula.absorbed, every),
-        ):
+        for variables, bending in ((narrow, curved), (narrow, every), (every, every)):
             larger = self._with(formula._replace(curved=formula.curved | bending), variables)
-            formula = (
-                larger
-                if self._width(larger) <= room and larger.absorbed == formula.absorbed
-                else formula
-            )
+            if self._width(larger) <= room and larger.absorbed == formula.absorbed:
+                formula = larger
         return formula
 
     def given_others(self, variable: int, neighbours: list[int]) -> Formula:
@@ -113,9 +113,14 @@ class Controls:
             formula = formula._replace(curved=formula.curved | {variable})
         for place, neighbour in enumerate(neighbours):
             larger = self._with(formula, [neighbour])
-            if place < FEWEST_NEIGHBOURS or self._width(larger) <= self._room(EVENTS_PER_COLUMN):
+            if place < FEWEST_NEIGHBOURS or self._width(larger) <= self._room(
+                self.events_per_column
+            ):
                 formula = larger
-        return formula
+        # A curve that is too weak to be seen in the target still confounds, if the variable has it.
+        larger = formula._replace(curved=formula.curved | {*neighbours[:FEWEST_NEIGHBOURS]})
+        room = min(self._room(FEWEST_EVENTS), np.sqrt(_OPERATIONS_FOR_ONE / self.rows))
+        return larger if self._width(larger) <= room else formula
 
     def alone(self, variable: int) -> Formula:
         return _holding(self.fixed._replace(curved=self.fixed.curved | {variable}), variable)

@@ -7,7 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from rfbias.inference.effects.bases import Basis
-from rfbias.inference.effects.controls import Controls, Design, Formula
+from rfbias.inference.effects.controls import (
+    EVENTS_PER_COLUMN,
+    ROWS_PER_COLUMN,
+    Controls,
+    Design,
+    Formula,
+)
 from rfbias.inference.effects.curves import Curve, curve_of
 from rfbias.inference.effects.regression import Intervals, Regression
 from rfbias.inference.residual.families import FAMILIES
@@ -24,7 +30,7 @@ class Estimation:
     """The data set's target has numbers, counts, times or two classes."""
 
     def __init__(
-        self, dataset: Dataset, basis: Callable[[int, bool], Basis], model: list[Effect]
+        self, dataset: Dataset, basis: Callable[[int, int], Basis], model: list[Effect]
     ) -> None:
         target, sure = dataset.target, dataset.without_file_order
         self.family = FAMILIES[target.kind](target)
@@ -36,8 +42,10 @@ class Estimation:
         if not self.family.fits_mean:
             self._rows = replace(self._rows, covariance=None)
         given, weights = sorted(map(dataset.names.index, dataset.adjusted)), self.family.weights
+        # Least squares have no bias from many columns, only a wider interval.
+        per_column = ROWS_PER_COLUMN if self.family.is_linear else EVENTS_PER_COLUMN
         self.controls = Controls(
-            basis, len(dataset.names), given, model, weights, self.family.events
+            basis, len(dataset.names), given, model, weights, self.family.events, per_column
         )
 
     def given_others(self, neighbours: Mapping[int, list[int]]) -> dict[int, Curve]:

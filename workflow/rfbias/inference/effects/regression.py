@@ -49,6 +49,15 @@ class Regression:
             if pull @ step < _CLOSE_ENOUGH or not loss > (loss := lower):
                 break
 
+    @property
+    def unbiased_slopes(self) -> np.ndarray:
+        """Many columns inflate odds ratios, by a known amount (Cordeiro and McCullagh 1991)."""
+        if (skew := self.family.skew(self.residuals)) is None:
+            return self.slopes
+        design, weights, inverse = self.design, self.family.weights, np.linalg.inv(self.information)
+        leverage = weights * self.variances[:, 0] * np.vecdot(design @ inverse, design)
+        return self.slopes + weights.min() * inverse @ (design.T @ (leverage * skew / 2))
+
     def _move(self, slopes: np.ndarray) -> float:
         self.slopes, self.predictor = slopes, (self.design @ slopes)[:, None]
         loss, self.residuals, self.variances = self.family.likelihood(self.predictor)
@@ -68,7 +77,7 @@ class Intervals:
 
     def __init__(self, fit: Regression, rows: Rows, clusterings: list[np.ndarray | None]) -> None:
         family, whiten = fit.family, rows.projection().whitened
-        self.slopes, self._prior, information = fit.slopes, fit.prior, fit.information
+        self.slopes, self._prior, information = fit.unbiased_slopes, fit.prior, fit.information
         design = whiten(family.curvature(fit.predictor, fit.variances, fit.design) / fit.roots)
         residuals, constant = whiten(fit.residuals / fit.roots), whiten(fit.roots)
         nodes = (0, len(design) - rows.count)
@@ -79,7 +88,7 @@ class Intervals:
             information = design.T @ (weights * design) + np.diag(fit.prior)
             pull = design.T @ (weights * residuals)[:, 0] - fit.prior * fit.slopes
             step = np.linalg.solve(information, pull)
-            self.slopes, residuals = fit.slopes + step, residuals - (design @ step)[:, None]
+            self.slopes, residuals = self.slopes + step, residuals - (design @ step)[:, None]
             scores = design * residuals
         self.inverse = np.linalg.inv(information)
         # Weights may go with the target, so only the least of them is sure to count.

@@ -102,6 +102,10 @@ class Family(ABC):
         """Each row's part of the likelihood's gradient, for the sandwich."""
         return residuals * design
 
+    def skew(self, residuals: np.ndarray) -> np.ndarray | None:
+        """Each row's third cumulant over its variance, where that biases a regression's slopes."""
+        return None
+
     def beside(self, blocks: list[Block]) -> Family:
         """The family to use with these columns."""
         return self
@@ -240,6 +244,9 @@ class Classes(ByLikelihood):
         shares = odds / total
         loss = self.weights @ (np.log(total[:, 0]) - (truth * predictor).sum(axis=1))
         return loss, truth - shares, shares * (1 - shares)
+
+    def skew(self, residuals: np.ndarray) -> np.ndarray:
+        return 1 - 2 * (self.observed - residuals)[:, 0]
 
     def is_exact(self, residuals: np.ndarray) -> np.ndarray:
         """A class that is separated has only the prior's residuals (Albert and Anderson 1984)."""
