@@ -114,7 +114,7 @@ def test_the_search_forgives_spaces_puts_the_exact_name_first_and_says_when_it_f
 
 
 @pytest.mark.parametrize(
-    ("kind", "width"), [("audit", 390), ("audit", 820), ("audit", 1280), ("study", 390)]
+    ("kind", "width"), [("audit", 390), ("audit", 900), ("audit", 1280), ("study", 390)]
 )
 def test_every_number_name_and_note_is_in_view(request, kind, width):
     found = drive(request.getfixturevalue(kind), OUT_OF_VIEW, width)

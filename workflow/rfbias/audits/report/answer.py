@@ -63,7 +63,7 @@ def paragraphs(audit: Audit) -> list[str]:
     if audit.options.refits == 0:
         found = [
             f"No column was tested against {named(audit, [audit.table.target_name])}, as refits is "
-            "0. Run again without that option for p-values, verdicts and effects.",
+            "0. Run again without that option for p-values and verdicts.",
             _shares(audit),
         ]
     else:
@@ -181,10 +181,11 @@ def _what_is_in_doubt(audit: Audit) -> str:
     ]
     if not parts:
         return ""
+    has_shares = audit.variables.loc[questions["is related"], "share"].any()
     return (
         f"The audit cannot tell {', nor '.join(parts)}. That would be confirmed in independent "
         "rows, but these rows cannot settle it."
-    )
+    ) + (" The same doubt holds for the shares." if has_shares else "")
 
 
 def _what_looks_important(audit: Audit) -> str:

@@ -101,6 +101,6 @@ def brief(audit: Audit, most_rows: int) -> pd.DataFrame:
 
 
 def brief_key(table: pd.DataFrame) -> str:
-    adjusted = "The p-values are adjusted for their number." if table["p, related"].any() else ""
+    adjusted = "The p-values are adjusted for their number." if any(table["p, related"]) else ""
     has_sets = table["adds"].str.endswith(OF_SET).any()
     return f"{adjusted} {OF_SET} Together with its set." if has_sets else adjusted

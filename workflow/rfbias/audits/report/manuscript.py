@@ -16,6 +16,7 @@ from rfbias.presentation.wording import joined, percent
 MOST_PREDICTORS, MOST_LEVELS = 50, 20
 _INDENT = "\N{NO-BREAK SPACE}" * 4
 _DOUBT = "\N{DAGGER}"
+_NOT_ESTIMABLE = "NE"
 _Row = dict[str, str]
 
 
@@ -23,7 +24,7 @@ def render_table(audit: Audit) -> str:
     used = cells.by_share(audit).loc[lambda table: table["verdict"] != LEFT_OUT]
     shown, names = used[:MOST_PREDICTORS], cells.effect_names(audit)
     effects = audit.effects[audit.effects["variable"].isin(shown.index)]
-    rows = []
+    rows: list[_Row] = []
     for row in shown.itertuples():
         rows += _rows_of(row, effects[effects["variable"] == row.Index], list(names))
     headings = {"name": "Predictor", "share": "Share of variance, % (95% CI)"}
@@ -31,12 +32,15 @@ def render_table(audit: Audit) -> str:
     headings |= {"adds": "Unique share, % (95% CI)", "adds_p": "q, given the others"}
     headings |= {"related_p": "q, any association"}
     headings = {key: text for key, text in headings.items() if any(r.get(key) for r in rows)}
+    caption = list(_caption(audit, shown, len(used)))
+    if any(_NOT_ESTIMABLE in row.values() for row in rows):
+        caption.append(f"{_NOT_ESTIMABLE}: not estimable given the other predictors.")
     return page.render(
         Path(__file__).with_name("manuscript.html"),
         title=f"Predictors of {audit.table.target_name} (n = {audit.table.dataset.rows:,}).",
         headings=headings.values(),
         rows=[[row.get(key, "") for key in headings] for row in rows],
-        caption=" ".join(_caption(audit, shown, len(used))),
+        caption=" ".join(caption),
     )
 
 
@@ -58,16 +62,17 @@ def _rows_of(row: Any, effects: pd.DataFrame, outcomes: list[str]) -> Iterator[_
     if effects["value"].nunique() > MOST_LEVELS:
         yield first | {"name": f"{row.Index} ({row.levels:,} levels, not shown)"}
         return
-    yield first
     if effects["low"].isna().all():
+        yield first | {f"effect {outcome}": _NOT_ESTIMABLE for outcome in effects["outcome"]}
         return
+    yield first
     for value, own in effects.groupby("value", sort=False):
         count, reference = own.iloc[0][["rows", "reference"]]
         label = f"{value} against {reference}" if pd.isna(count) else f"{value} (n = {count:,.0f})"
         yield {"name": _INDENT + label} | {
             f"effect {each.outcome}": "Reference"
             if value == reference
-            else cells.effect_text(each, ("low", "high"))
+            else cells.effect_text(each, ("low", "high")) or _NOT_ESTIMABLE
             for each in own.itertuples()
         }
 
@@ -104,10 +109,14 @@ def _caption(audit: Audit, shown: pd.DataFrame, predictors: int) -> Iterator[str
         members = audit.variables.index[audit.variables["set"] == row.set]
         total = cells.share_and_range(row.joint_share, row.joint_share_low, row.joint_share_high)
         yield f"Together, {joined(members)} have {total}."
+    yield (
+        "A predictor with no clear association has a share of 0. Adjusted: from a regression on "
+        "the other predictors too; a curve is given at a few of its points."
+    )
+    if audit.effects["outcome"].nunique() > 1:
+        yield "Each class is compared with all the others."
     if audit.options.refits != 0:
         yield (
-            "A predictor with no clear association has a share of 0. Adjusted: from a "
-            "regression on the other predictors too; a curve is given at a few of its points. "
             "Unique share: the variance explained by this predictor that the others cannot "
             "explain. q: the p-value after Benjamini and Hochberg's adjustment, confirmed at "
             f"{percent(audit.options.fdr)}."

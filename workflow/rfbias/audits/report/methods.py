@@ -36,9 +36,9 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         *_design(audit),
         *_dependence(audit),
         *_importance(audit),
+        *(_tests(audit) if audit.options.refits != 0 else []),
+        *_effects(audit),
     ]
-    if audit.options.refits != 0:
-        sentences += [*_tests(audit), *_effects(audit)]
     return " ".join(sentences)
 
 
@@ -161,6 +161,8 @@ def _effects(audit: Audit) -> Iterator[str]:
         "where they were too many, on those chosen by double selection (Belloni et al. 2014). "
         "Natural cubic splines were used where a straight line was rejected."
     )
+    if audit.effects["outcome"].nunique() > 1:
+        yield "Each class was compared with all the others."
     if audit.table.dataset.has_structure:
         matched = ", or conditional logistic regression for matched sets"
         yield (
