@@ -157,8 +157,9 @@ def test_rows_without_an_adjuster_are_left_out_and_counted(clinic, gap):
     complete = rfbias.audit(X[known], y[known], adjust=["age"], **QUICKLY)
     pd.testing.assert_frame_equal(found.variables[P_VALUES], complete.variables[P_VALUES])
     assert found.variables.loc["grey", "verdict"] != "matters"
-    for text in (" ".join(repr(found).split()), found.methods):
-        assert "used the 450 rows with a value for “age”, and left out 150" in text
+    summary = " ".join(repr(found).split())
+    assert "used the 450 rows with a value for “age”, and left out 150" in summary
+    assert "We left out 150 rows with no value for age" in found.methods
     with pytest.raises(rfbias.InputError, match=r"Too few rows.*'age'.* 10 rows"):
         rfbias.audit(X.assign(age=X["age"][:10]), y, adjust=["age"])
 

@@ -107,8 +107,9 @@ def test_a_series_may_have_been_turned_round_under_its_old_name(cohort, function
 def test_the_summary_and_the_methods_say_what_the_event_was(cohort):
     X, days, status = cohort
     found = rfbias.audit(X.assign(CNSR=1 - status), days, event="CNSR", trees=20, refits=0)
-    for text in (" ".join(repr(found).split()), found.methods):
-        assert f"The event is “CNSR” = 0, seen in {status.sum()} of 400 rows" in text
+    seen = f"= 0, seen in {status.sum()} of 400 rows"
+    assert f"The event is “CNSR” {seen}" in " ".join(repr(found).split())
+    assert f"The event was CNSR {seen}" in found.methods
 
 
 @pytest.mark.parametrize(

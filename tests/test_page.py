@@ -157,6 +157,14 @@ def test_a_possible_leak_comes_before_any_finding(table, tmp_path):
         assert view.index("Possible leak") < view.index("columns tested")
 
 
+def test_a_table_of_noise_gets_a_page_that_claims_no_share(table, tmp_path):
+    X, y = table
+    found = rfbias.audit(X[["quit", "a", "postcode"]], y.to_numpy()[::-1], trees=20)
+    text = words(page_of(found, tmp_path))
+    assert "None is confirmed as related" in text and "The columns explain" not in text
+    assert found.plot().texts[0].get_text().endswith("but no column is confirmed")
+
+
 def test_the_page_links_every_file_that_a_person_opens(result, saved):
     links = set(re.findall(r'href="([^"#:]+)"', (saved / "report.html").read_text()))
     files = [*saved.glob("*.csv"), saved / "table.html", *saved.glob("figures/*")]

@@ -151,7 +151,7 @@ def test_names_arrays_the_selector_and_the_command_agree(y, design, tmp_path):
     frame = frame.assign(died=SEEN) if event else frame
     by_name = rfbias.audit(frame, y, **{role: role}, **event, **QUICKLY)
     p_values, others = by_name.variables["p_value"][["x", "z"]], frame.drop(columns=role)
-    assert p_values["x"] < 1e-4 and f"“{role}”" in by_name.methods
+    assert p_values["x"] < 1e-4 and f" {role}." in by_name.methods
     selector = rfbias.Selector(audit_params=event | {"independent": True}).fit(others, y, **design)
     assert_allclose(selector.p_values_["p_value"][["x", "z"]], p_values)
     dropped = table_from_frame(frame, y, ReadingOptions(drop=[role], **event))

@@ -43,10 +43,10 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
 
 
 def _rows(audit: Audit) -> Iterator[str]:
-    table = audit.table
+    table, adjusters = audit.table, " or ".join(audit.table.dataset.adjusted)
     for count, reason in (
         (table.rows_without_target, "with no outcome"),
-        (table.rows_without_adjusters, "with no value for a covariate"),
+        (table.rows_without_adjusters, f"with no value for {adjusters}"),
         (table.rows_without_weight, "of weight 0"),
     ):
         if count:
@@ -117,8 +117,9 @@ def _importance(audit: Audit) -> Iterator[str]:
             "exposure, and held-out errors were weighted likewise."
         )
     yield (
-        "Predictive skill was that of a blend of a forest and a selected regression model, both on "
-        "held-out rows. Each predictor's share was its Shapley value (Owen 2014) of the variance "
+        "Predictive skill was measured on held-out rows, for a forest that could be blended with a "
+        "selected regression model. "
+        "Each predictor's share was its Shapley value (Owen 2014) of the variance "
         "explained by least squares on the confirmed predictors' curves, levels and products, "
         "with a bias correction and 95% intervals from a delete-a-group jackknife. Shares were "
         "scaled to the held-out skill, any excess of which was divided by a forest on the "

@@ -77,7 +77,7 @@ class _Game:
         self.tiers = [(tier, entry_orders(len(tier))) for tier in tiers if tier]
         self.most_columns = max(dataset.rows // ROWS_PER_COLUMN, 2)
         columns = min(sum(map(len, tiers)) + len(model), self.most_columns)
-        self.most_orders = max(int(_MOST_OPERATIONS / columns**3), ORDERS_IN_JACKKNIFE)
+        self.most_orders = max(int(_MOST_OPERATIONS / (columns + 1) ** 3), ORDERS_IN_JACKKNIFE)
 
     def shares(self, products: np.ndarray, orders: int) -> np.ndarray:
         shares, entered, done = np.zeros(self.variables), set[int](), set[Effect]()
