@@ -118,12 +118,11 @@ def _importance(audit: Audit) -> Iterator[str]:
         )
     yield (
         "Predictive skill was measured on held-out rows, for a forest that could be blended with a "
-        "selected regression model. "
-        "Each predictor's share was its Shapley value (Owen 2014) of the variance "
-        "explained by least squares on the confirmed predictors' curves, levels and products, "
-        "with a bias correction and 95% intervals from a delete-a-group jackknife. Shares were "
-        "scaled to the held-out skill, any excess of which was divided by a forest on the "
-        "residuals."
+        "selected regression model. Each predictor's share was its Shapley value (Owen 2014) of "
+        "the variance explained by least squares on the confirmed predictors' curves, levels and "
+        "products, with a bias correction and 95% intervals from a delete-a-group jackknife. "
+        "Shares were scaled to the held-out skill, any excess of which was divided by a forest on "
+        "the residuals."
     )
 
 
