@@ -36,17 +36,17 @@ def paragraph(audit: Audit, versions: dict[str, str]) -> str:
         *_design(audit),
         *_dependence(audit),
         *_importance(audit),
+        *(_tests(audit) if audit.options.refits != 0 else []),
+        *_effects(audit),
     ]
-    if audit.options.refits != 0:
-        sentences += [*_tests(audit), *_effects(audit)]
     return " ".join(sentences)
 
 
 def _rows(audit: Audit) -> Iterator[str]:
-    table = audit.table
+    table, adjusters = audit.table, " or ".join(audit.table.dataset.adjusted)
     for count, reason in (
         (table.rows_without_target, "with no outcome"),
-        (table.rows_without_adjusters, "with no value for a covariate"),
+        (table.rows_without_adjusters, f"with no value for {adjusters}"),
         (table.rows_without_weight, "of weight 0"),
     ):
         if count:
@@ -117,12 +117,12 @@ def _importance(audit: Audit) -> Iterator[str]:
             "exposure, and held-out errors were weighted likewise."
         )
     yield (
-        "Predictive skill was that of a blend of a forest and a selected regression model, both on "
-        "held-out rows. Each predictor's share was its Shapley value (Owen 2014) of the variance "
-        "explained by least squares on the confirmed predictors' curves, levels and products, "
-        "with a bias correction and 95% intervals from a delete-a-group jackknife. Shares were "
-        "scaled to the held-out skill, any excess of which was divided by a forest on the "
-        "residuals."
+        "Predictive skill was measured on held-out rows, for a forest that could be blended with a "
+        "selected regression model. Each predictor's share was its Shapley value (Owen 2014) of "
+        "the variance explained by least squares on the confirmed predictors' curves, levels and "
+        "products, with a bias correction and 95% intervals from a delete-a-group jackknife. "
+        "Shares were scaled to the held-out skill, any excess of which was divided by a forest on "
+        "the residuals."
     )
 
 
@@ -161,6 +161,8 @@ def _effects(audit: Audit) -> Iterator[str]:
         "where they were too many, on those chosen by double selection (Belloni et al. 2014). "
         "Natural cubic splines were used where a straight line was rejected."
     )
+    if audit.effects["outcome"].nunique() > 1:
+        yield "Each class was compared with all the others."
     if audit.table.dataset.has_structure:
         matched = ", or conditional logistic regression for matched sets"
         yield (
