@@ -12,10 +12,10 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import sage
-from share_designs import DESIGNS
 from threadpoolctl import threadpool_limits
 
 import rfbias
+from share_designs import DESIGNS
 
 Measure = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
 BACKGROUND_ROWS = 512

@@ -62,9 +62,15 @@ def test_column_order_level_names_and_threads_change_no_number(table, result):
         smoker=X["smoker"].map({"no": "z", "yes": "a"}), postcode="q" + X["postcode"].str[::-1]
     )
     other = rfbias.audit(renamed, y.map({"ill": "z", "well": "a"}), threads=2, **QUICKLY)
-    pd.testing.assert_frame_equal(
-        other.variables.loc[X.columns], result.variables, check_exact=True, check_names=False
+    # Names decide which level and class an effect is of.
+    effects = ["effect", "effect_low", "effect_high"]
+    found, expected = (
+        each.variables.loc[X.columns].drop(columns=[*effects, "effect_of"])
+        for each in (other, result)
     )
+    pd.testing.assert_frame_equal(found, expected, check_exact=True, check_names=False)
+    sizes = [np.log(each.variables["effect"][X.columns]).abs() for each in (other, result)]
+    pd.testing.assert_series_equal(*sizes, check_names=False)
 
 
 def test_a_shuffled_target_confirms_nothing_even_in_a_sorted_file(table):
@@ -187,12 +193,13 @@ def test_an_option_for_reading_files_is_refused_for_a_frame(table):
         rfbias.audit(*table, encoding="onehot")
 
 
-def test_effects_are_the_observed_shares(table, result):
+def test_unadjusted_effects_are_the_observed_odds(table, result):
     X, y = table
-    effect = result.effects.of("smoker").query("view == 'as observed'").set_index("values")
-    is_shown = y == effect["outcome"].iloc[0]
-    assert effect["mean"].to_dict() == pytest.approx(is_shown.groupby(X["smoker"]).mean().to_dict())
-    assert result.effects.of("height")["rows"].iloc[-1] == X["height"].isna().sum()
+    effects = result.effects.set_index(["variable", "value"])
+    smoking = effects.loc[("smoker", "yes")]
+    odds = (y == smoking["outcome"]).groupby(X["smoker"]).agg(lambda c: c.sum() / (~c).sum())
+    assert smoking["unadjusted"] == pytest.approx(odds["yes"] / odds["no"], rel=0.03)
+    assert effects["rows"][("height", "(missing)")] == X["height"].isna().sum()
 
 
 def test_the_page_states_the_verdicts_and_never_claims_no_effect(result, tmp_path):

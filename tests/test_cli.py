@@ -72,7 +72,7 @@ def test_audit_from_file_to_page(table, monkeypatch):
     cached = snapshot(OUT, "*.zip")
     assert command(*words, "--fdr", "0.2").returncode == 0
     new = snapshot(OUT, "*.zip").items() - cached.items()
-    assert not new
+    assert [path.parent.name.split("-")[0] for path, _ in new] == ["shares"]
 
     page = (OUT / "report.html").read_text(encoding="utf-8")
     repeat = html.unescape(re.search("<pre><code>rfbias (.*?)</code>", page)[1])

@@ -92,9 +92,12 @@ def test_the_summary_counts_the_rows_tested_and_effects_are_the_tables():
     summary = " ".join(repr(found).split())
     assert all("tests used 3,000 of the 30,000 rows" in text for text in (summary, found.methods))
     assert found.variables.loc["flag", "verdict"] == "matters"
-    for _, effect in found.effects.of("flag").groupby("view"):
-        shares = pd.Series(y).groupby(X["flag"].astype(str)).agg(["mean", "size"])
-        assert effect[["mean", "rows"]].to_numpy() == pytest.approx(shares.to_numpy(), rel=0.1)
+    flagged = found.effects.query("value == 'True'").iloc[0]
+    odds = pd.Series(y).groupby(X["flag"]).agg(lambda c: c.sum() / (~c).sum())
+    assert flagged["rows"] == X["flag"].sum()
+    assert [flagged["effect"], flagged["unadjusted"]] == pytest.approx(
+        [odds[True] / odds[False]] * 2, rel=0.1
+    )
 
 
 @pytest.mark.usefixtures("small_limits")
@@ -104,12 +107,12 @@ def test_a_rare_exposures_risk_is_the_tables_or_is_not_given(has_room, monkeypat
     rng = np.random.default_rng(3)
     X = pd.DataFrame({"age": rng.normal(size=ROWS), "carrier": np.arange(ROWS) < 12})
     y = (rng.random(ROWS) < 0.01) & ~X["carrier"] | (X.index < 4)
-    effect = rfbias.audit(X, y, trees=20, refits=0).effects.of("carrier").query("values == 'True'")
-    assert effect["rows"].tolist() == [12, 12] and effect["mean"].iloc[0] == pytest.approx(1 / 3)
-    given_others = effect["mean"].iloc[1]
-    assert (
-        np.isnan(given_others) if not has_room else given_others == pytest.approx(1 / 3, abs=0.01)
-    )
+    effect = rfbias.audit(X, y, trees=20, refits=0).effects.query("value == 'True'").iloc[0]
+    assert effect["rows"] == 12
+    if has_room:
+        assert effect["effect"] == pytest.approx(0.5 / (0.01 / 0.99), rel=0.2)
+    else:
+        assert np.isnan(effect["effect"])
 
 
 def test_concordance_keeps_rare_events(monkeypatch):

@@ -41,7 +41,9 @@ def test_the_cohort_example():
     assert found["adding"]["direction"].to_dict() == {"marker": "down"}
     assert Path("cohort/figures/adds.pdf").read_bytes().startswith(b"%PDF")
     assert pd.read_csv("cohort/figures/adds.csv")["variable"].tolist() == ["marker", "grey"]
-    assert all(word in found["result"].methods for word in ("given age, sex", "Cox DR (1972)"))
+    assert all(
+        word in found["result"].methods for word in ("adjusted for age and sex", "Cox DR (1972)")
+    )
 
 
 def test_the_omics_example():
@@ -92,12 +94,9 @@ def test_directions_are_given_the_others(result):
 
 
 def test_an_effect_given_the_others_can_reverse_the_observed_one(result):
-    rises = (
-        result.effects.of("masked").groupby("view")["mean"].agg(lambda m: m.iloc[-1] - m.iloc[0])
-    )
-    assert rises["as observed"] > 0 > rises["given the others"]
-    flag = result.effects.of("flag").query("view == 'given the others'")
-    assert flag["mean"].diff().iloc[1] == pytest.approx(-1, abs=0.3)
+    highest = result.effects.query("variable == 'masked'").iloc[-1]
+    assert highest["unadjusted_low"] > 0 > highest["high"]
+    assert result.variables["effect"]["flag"] == pytest.approx(-1, abs=0.3)
 
 
 def test_saving_writes_figures_with_their_data_and_spares_another_audit(shapes, result):

@@ -87,9 +87,10 @@ def test_weighted_tests_and_means_are_those_of_the_survey_package():
     result = rfbias.audit(pd.DataFrame({"flag": flag}), y, weights=weights, **QUICKLY)
     # R: svyglm(y ~ flag, design), and svyby(~y, ~flag, design, svymean).
     assert result.variables["adds_p_value"]["flag"] == pytest.approx(0.6586567, abs=0.02)
-    for _, means in result.effects.of("flag").sort_values("values").groupby("view"):
-        assert_allclose(means["mean"], [0.014885518, 0.056209343], atol=1e-7)
-        assert_allclose((means["high"] - means["mean"]) / Z_95, [0.0532738, 0.0767753], rtol=0.01)
+    effect = result.variables.loc["flag"]
+    assert effect["effect"] == pytest.approx(0.056209343 - 0.014885518, abs=1e-7)
+    error = (effect["effect_high"] - effect["effect"]) / Z_95
+    assert error == pytest.approx(np.hypot(0.0532738, 0.0767753), rel=0.02)
 
 
 def test_the_area_under_the_curve_is_weighted():

@@ -67,7 +67,7 @@ def _commonest_first(codes: np.ndarray, labels: tuple[str, ...]) -> list[int]:
 def estimate_effects(
     table: Table, names: tuple[str, ...], found: Found, variables: pd.DataFrame
 ) -> Effects:
-    """`names` is the order of the arrays in `found`. `variables` has verdicts, shares and partners."""
+    """`names` is the order of the arrays in `found`. `variables` has the verdicts and shares."""
     number = {name: at for at, name in enumerate(table.dataset.names)}
     data = table.dataset.with_variables([number[name] for name in names])
     described = {column.name: column for column in table.columns}
@@ -84,6 +84,9 @@ def estimate_effects(
             wanted = estimation.controls.shared.variables.union(own_fits).intersection(order)
             given = estimation.given_others({v: neighbours_of(found, v) for v in sorted(wanted)})
             alone = {v: estimation.alone(v) for v in leading}
+        if sample is not data:
+            for curves in (given, alone):
+                curves |= {v: _if_sampled(curves[v], basis(v, 0), data, sample, v) for v in curves}
         scale = _Scale.of(estimation, target)
         for v in (v for v in order if v in given):
             points = _points(columns[v], basis(v, 0), data.values[v]) | {"outcome": outcome}
@@ -114,6 +117,25 @@ def _leading_first(
     ranked = np.lexsort((p_values, -shares, ~matters, known["adds_verdict"] != ADDS)).tolist()
     order = [v for v in ranked if len(np.unique(sample.values[v])) > 1]
     return order, [v for place, v in enumerate(order) if matters[v] or shares[v] or place < 2]
+
+
+def _if_sampled(curve: Curve, basis: Basis, data: Dataset, sample: Dataset, variable: int) -> Curve:
+    """A sample cannot speak for a rare level of which it holds little but the cases."""
+    if isinstance(basis, Spline) and len(basis.points) > MOST_WRITTEN_LEVELS:
+        return curve
+    shares = [
+        pd.Series(1.0 if each.target.weights is None else each.target.weights, range(each.rows))
+        .groupby(each.values[variable], dropna=False)
+        .sum()
+        .reindex(basis.points)
+        / each.rows
+        for each in (sample, data)
+    ]
+    is_fair = (shares[0] > shares[1] / 2).to_numpy()
+    slope = curve.slope if is_fair.all() or len(is_fair) > 2 else None
+    return curve._replace(
+        at_points=Contrasts(*np.where(is_fair, curve.at_points, np.nan)), slope=slope
+    )
 
 
 def _target(target: Target, values: np.ndarray) -> Target:

@@ -49,5 +49,4 @@ def scores(inquiry: Inquiry, found: Found, trees: int) -> Found:
     for members in members_by_leader(found["leader"]).values():
         if len(members) > 1:
             joint[members] = evidence.joint_score(members)
-    ceiling = np.full(inquiry.variables, evidence.noise_ceiling())
-    return {"score": evidence.scores(), "joint_score": joint, "noise_score": ceiling}
+    return {"score": evidence.scores(), "joint_score": joint}

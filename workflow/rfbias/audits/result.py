@@ -37,8 +37,6 @@ class Audit:
     """The share of the no-information error that the forest removes out of bag; for times, its
     concordance."""
     checks: list[Check]
-    noise_score: float
-    """The score that noise exceeds one time in twenty."""
     table: Table
     options: AnalysisOptions
     dependence: Check | None
@@ -162,8 +160,8 @@ def conclude(
     skills_for = dict(
         zip(held_out(table.dataset), [(skill, auc), (other[0], other[1])], strict=False)
     )
-    checks, noise = [dependence, *checks] if dependence else checks, float(shared["noise_score"])
+    checks = [dependence, *checks] if dependence else checks
     return Audit(
-        variables, skill, checks, noise, table, options, dependence, enough, partners, auc,
+        variables, skill, checks, table, options, dependence, enough, partners, auc,
         effects.contrasts, reading, inquiry.tested_rows, measure, spelt, skills_for,
     )  # fmt: skip

@@ -10,14 +10,14 @@ from rfbias.audits.chosen import model_of
 from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.prediction import Predictor, held_out, predicting_forest
-from rfbias.audits.testing import questions
+from rfbias.audits.testing import IF_INDEPENDENT, questions
 from rfbias.forest.columns import Columns, as_encoded, make_columns
 from rfbias.forest.settings import ForestSettings
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.intervals import Z_95, Estimate
 from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.residual.target_model import Effect
-from rfbias.inference.shares.explained import explained
+from rfbias.inference.shares.explained import Explained, explained
 from rfbias.inference.sizes import predicting_trees
 from rfbias.measures.out_of_bag import ufi
 from rfbias.tables.blocks import in_groups
@@ -40,14 +40,13 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
     total = fitted.values.sum()
     # The skill is mostly a little lower, as it pays for learning from so few rows.
     scale, beyond = min(skill / total, 1) if total else 0, np.zeros(count)
-    if entering and skill > total:
-        seen = _seen_by_trees(data, sorted(entering), fitted.residuals, inquiry)
-        weights = next(
-            x for x in (seen, fitted.values, np.isin(range(count), [*entering])) if x.any()
-        )
-        beyond = (skill - total) * weights / weights.sum()
-    unseen = _most_if_unconfirmed(inquiry, found) * (1 - skill)
-    unseen[[*entering]] = 0
+    if skill > total:
+        # Where the file's order leaves columns in doubt, the skill may be theirs.
+        able = sorted(entering.union(_confirmed(found, fdr, IF_INDEPENDENT)))
+        beyond = (skill - total) * _part_of_excess(data, able, fitted, inquiry)
+    is_left_out = ~np.isin(range(count), [*entering])
+    unseen = is_left_out * (_most_if_unconfirmed(inquiry, found) * (1 - skill) + 2 * beyond)
+    beyond[is_left_out] = 0
 
     def of(variables: np.ndarray) -> Estimate:
         (value, low, high), more = fitted.of(variables), beyond[variables].sum()
@@ -67,8 +66,8 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
 _COLUMNS = [*Estimate().as_columns("share"), *Estimate().as_columns("joint_share")]
 
 
-def _confirmed(found: Found, fdr: float) -> list[int]:
-    p_values = found["sharing_p"]
+def _confirmed(found: Found, fdr: float, suffix: str = "") -> list[int]:
+    p_values = found["sharing_p" + suffix]
     tested = np.flatnonzero(~np.isnan(p_values))
     related = tested[adjusted_for_fdr(p_values[tested]) <= fdr]
     first = np.lexsort((p_values[related], ~found["in_model"][related]))[:MOST_SHARING]
@@ -85,17 +84,24 @@ def _most_if_unconfirmed(inquiry: Inquiry, found: Found) -> np.ndarray:
     return most / np.fmin(found["effective_rows"], inquiry.tested_rows).clip(most)
 
 
-def _seen_by_trees(
-    dataset: Dataset, variables: list[int], residuals: np.ndarray, inquiry: Inquiry
+def _part_of_excess(
+    dataset: Dataset, variables: list[int], fitted: Explained, inquiry: Inquiry
 ) -> np.ndarray:
-    """Each variable's UFI for what least squares leave."""
+    """By each variable's UFI for what least squares leave; failing that, by its share of them."""
+    seen, residuals = np.zeros(len(dataset.names)), fitted.residuals
+    if not variables:
+        return seen
     data = in_groups(dataset.without_file_order).with_variables(variables)
-    columns, seen = make_columns(data, "factor"), np.zeros(len(dataset.names))
-    settings = predicting_forest(data.rows, TREES_ON_RESIDUALS)
+    columns, settings = (
+        make_columns(data, "factor"),
+        predicting_forest(data.rows, TREES_ON_RESIDUALS),
+    )
     for output in np.argsort(-residuals.var(axis=0), kind="stable")[:OUTPUTS_ON_RESIDUALS]:
         left = replace(data, target=data.target.as_numbers(residuals[:, output].copy()))
         seen[variables] += ufi(left, columns, settings, inquiry.seed, inquiry.threads)
-    return seen.clip(0)
+    evenly = 1.0 * np.isin(range(len(seen)), variables)
+    weights = next(each for each in (seen.clip(0), fitted.values, evenly) if each.any())
+    return weights / weights.sum()
 
 
 def share(

@@ -41,13 +41,10 @@ def questions(inquiry: Inquiry, found: Found, is_thorough: bool) -> Found:
         return _as_arrays(answers, inquiry.variables) | model_as_arrays(answers, inquiry.variables)
 
     found = _with_file_order(data, test)
-    # The skill ignores the file's order, and so must the choice of those that it is shared among.
-    found["sharing_p"] = np.fmin(found["related_p"], found["related_p" + IF_INDEPENDENT])
+    found |= {f"sharing_p{end}": found[f"related_p{end}"].copy() for end in ("", IF_INDEPENDENT)}
     if not is_thorough:
-        return {
-            name: found[name]
-            for name in ("sharing_p", "effective_rows", *FLAGS, *PAIRED, *NEIGHBOURS)
-        }
+        kept = ("sharing_p", "sharing_p" + IF_INDEPENDENT, "effective_rows")
+        return {name: found[name] for name in (*kept, *FLAGS, *PAIRED, *NEIGHBOURS)}
     if (is_blind := found["effective_rows"] < FEWEST_EFFECTIVE_ROWS).any():
         plain = test(data.as_independent, {*np.compress(is_blind, data.names).tolist()})
         for name in ("related_p", "adds_p"):

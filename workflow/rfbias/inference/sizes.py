@@ -1,4 +1,4 @@
-"""How much work the tests and predictions do. Planning reads this, so it imports no compiled code."""
+"""How much work an audit does. Planning reads this, so it imports no compiled code."""
 
 QUICK_DRAWS_PER_REFIT = 10
 MOST_TESTED_ROWS, FEWEST_TESTED_ROWS = 100_000, 5000

@@ -55,10 +55,6 @@ class Evidence:
         spread = max(own, self.noise_spread[members].min())
         return float(self._as_score(self.observed[members].sum(), spread))
 
-    def noise_ceiling(self) -> float:
-        """The score that noise exceeds one time in twenty."""
-        return float(np.quantile(self._as_score(self.null, self.noise_spread), 0.95))
-
     def _as_score(self, evidence: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
         # Own noise is the yardstick only until noise is ruled out. Otherwise a binary variable,
         # whose noise is small, would outrank a stronger continuous one.

@@ -9,6 +9,7 @@ lazy from scipy import sparse
 from rfbias.tables.ranks import dense
 
 Floats = NDArray[np.float64]
+FEWEST_AT_RISK = 5
 
 
 class Hazard(NamedTuple):
@@ -90,9 +91,13 @@ class RiskSets(NamedTuple):
         return at_event, met[:, :1] * columns - met[:, 1:]
 
     def survival(self, weights: Floats) -> Floats:
-        """Kaplan and Meier's (1958) estimate, by moment."""
-        tied = np.bincount(self.moments, self.events * weights)
-        return np.cumprod(1 - tied / np.maximum(self._at_risk(weights), tied))
+        """Kaplan and Meier's (1958) estimate, by moment.
+
+        With late entry it starts once enough rows are at risk, or one early event would end it.
+        """
+        tied, rows = np.bincount(self.moments, self.events * weights), self._at_risk(weights**0)
+        tied[: np.argmax(rows >= min(FEWEST_AT_RISK, rows.max()))] = 0
+        return np.cumprod(1 - tied / np.maximum(self._at_risk(weights), tied + 1e-12))
 
     def _at_risk(self, amounts: Floats) -> Floats:
         leaving = np.bincount(self.moments, amounts)[::-1].cumsum()[::-1]

@@ -118,7 +118,7 @@ def _shares(audit: Audit) -> str:
     ]
     total = cells.share_text(audit.variables["share"].sum())
     what = " in log-rank scores" if audit.table.dataset.target.kind == "times" else ""
-    sentence = f"The columns explain {total} of the variation{what}"
+    sentence = f"The confirmed columns explain {total} of the variation{what}"
     if len(table) == 1:
         return f"{sentence}, all of it the share of {named(audit, table.index.tolist())}."
     sentence += f". Their shares sum to that, and the largest are {joined(parts)}."
@@ -181,11 +181,10 @@ def _what_is_in_doubt(audit: Audit) -> str:
     ]
     if not parts:
         return ""
-    has_shares = audit.variables.loc[questions["is related"], "share"].any()
     return (
         f"The audit cannot tell {', nor '.join(parts)}. That would be confirmed in independent "
         "rows, but these rows cannot settle it."
-    ) + (" The same doubt holds for the shares." if has_shares else "")
+    ) + (" Columns in doubt have no share." if questions["is related"] else "")
 
 
 def _what_looks_important(audit: Audit) -> str:

@@ -136,7 +136,7 @@ def _draw_levels(ax: Axes, rows: pd.DataFrame) -> None:
         for view, prefix, style in views:
             y = np.arange(len(own)) + next(offsets)
             ax.hlines(y, own[f"{prefix}low"], own[f"{prefix}high"], color=colour, linewidth=1)
-            ax.plot(own[view], y, color=colour, markersize=4, **style | {"ls": ""})
+            ax.plot(own[view], y, color=colour, markersize=4, **style)[0].set_linestyle("")
     ax.set_ylim(len(own) - 0.5, -0.5)
     label_rows(ax, _labels(own))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.inference.effects.bases import FEW_KNOTS, Basis, Levels, many_knots
-from rfbias.inference.residual.matrices import of_length_one, side_by_side, sums_by
+from rfbias.inference.residual.matrices import of_length_one, places_of, side_by_side, sums_by
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
@@ -31,7 +31,7 @@ class Formula(NamedTuple):
     curved: frozenset[int]
     pairs: tuple[tuple[int, ...], ...] = ()
     absorbed: frozenset[int] = frozenset()
-    """Factors of too many levels. The other columns' means by level stand for them (Mundlak 1978)."""
+    """Factors of too many levels. Other columns' means by level stand for them (Mundlak 1978)."""
 
 
 class Design(NamedTuple):
@@ -145,8 +145,7 @@ class Controls:
         for variable in sorted(formula.absorbed):
             codes = dense(self.basis(variable, False).values)
             whole = side_by_side(whole, self._means_by(codes, own[:, 1:]))
-        ends = np.cumsum([1, *(block.shape[1] for block in blocks.values())])
-        return Design(whole, dict(zip(blocks, map(np.arange, ends, ends[1:]), strict=True)))
+        return Design(whole, places_of(blocks))
 
     def _means_by(self, codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
         sums = sums_by(codes, self.weights[:, None] * columns)

@@ -30,38 +30,41 @@ class Contrasts(NamedTuple):
 
 
 class Regression:
-    """By maximum likelihood, as if the rows were independent. The first column is a constant."""
+    """By maximum likelihood, as if the rows were independent. The first column is a constant.
+
+    Many columns or few events inflate odds ratios, so those get Firth's (1993) penalty.
+    """
 
     def __init__(self, family: Family, design: np.ndarray) -> None:
-        self.family, self.design = family, design
+        self.family, self.design, weights = family, design, family.weights[:, None]
         self.prior = np.full(design.shape[1], NO_PRIOR if family.is_linear else 1 / PRIOR_VARIANCE)
-        self.prior[0], self.slopes = NO_PRIOR, np.zeros(design.shape[1])
-        loss = self._move(self.slopes)
+        self.prior[0], self._penalties = NO_PRIOR, np.zeros_like(weights)
+        self.penalty_pull = np.zeros(design.shape[1])
+        self._move(np.zeros(design.shape[1]))
         for _ in range(1 if family.is_linear else _MOST_STEPS):
-            weights = family.weights[:, None]
             curvature = family.curvature(self.predictor, self.variances, design)
             self.information = design.T @ (weights * curvature) + np.diag(self.prior)
-            pull = design.T @ (weights * self.residuals)[:, 0] - self.prior * self.slopes
-            start, step = self.slopes, np.linalg.solve(self.information, pull)
+            inverse, by_row = np.linalg.inv(self.information), weights * self.residuals
+            if (skew := family.skew(self.residuals)) is not None:
+                leverage = weights * np.vecdot(curvature @ inverse, design)[:, None]
+                self._penalties = weights.min() * leverage / 2
+                self.penalty_pull = design.T @ (self._penalties * skew)[:, 0]
+            pull = design.T @ by_row[:, 0] - self.prior * self.slopes + self.penalty_pull
+            start, step, loss = self.slopes, inverse @ pull, self._loss()
             for halvings in range(_MOST_HALVINGS):
-                if (lower := self._move(start + step / 2**halvings)) <= loss:
+                self._move(start + step / 2**halvings)
+                if self._loss() <= loss:
                     break
-            if pull @ step < _CLOSE_ENOUGH or not loss > (loss := lower):
+            if pull @ step < _CLOSE_ENOUGH or not self._loss() < loss:
                 break
 
-    @property
-    def unbiased_slopes(self) -> np.ndarray:
-        """Many columns inflate odds ratios, by a known amount (Cordeiro and McCullagh 1991)."""
-        if (skew := self.family.skew(self.residuals)) is None:
-            return self.slopes
-        design, weights, inverse = self.design, self.family.weights, np.linalg.inv(self.information)
-        leverage = weights * self.variances[:, 0] * np.vecdot(design @ inverse, design)
-        return self.slopes + weights.min() * inverse @ (design.T @ (leverage * skew / 2))
-
-    def _move(self, slopes: np.ndarray) -> float:
+    def _move(self, slopes: np.ndarray) -> None:
         self.slopes, self.predictor = slopes, (self.design @ slopes)[:, None]
-        loss, self.residuals, self.variances = self.family.likelihood(self.predictor)
-        return loss + self.prior @ slopes**2 / 2
+        self._misfit, self.residuals, self.variances = self.family.likelihood(self.predictor)
+
+    def _loss(self) -> float:
+        penalty = -2 * (self._penalties * np.log(self.roots)).sum()
+        return self._misfit + penalty + self.prior @ self.slopes**2 / 2
 
     @property
     def roots(self) -> np.ndarray:
@@ -77,7 +80,7 @@ class Intervals:
 
     def __init__(self, fit: Regression, rows: Rows, clusterings: list[np.ndarray | None]) -> None:
         family, whiten = fit.family, rows.projection().whitened
-        self.slopes, self._prior, information = fit.unbiased_slopes, fit.prior, fit.information
+        self.slopes, self._prior, information = fit.slopes, fit.prior, fit.information
         design = whiten(family.curvature(fit.predictor, fit.variances, fit.design) / fit.roots)
         residuals, constant = whiten(fit.residuals / fit.roots), whiten(fit.roots)
         nodes = (0, len(design) - rows.count)
@@ -87,8 +90,8 @@ class Intervals:
         if rows.covariance is not None:
             information = design.T @ (weights * design) + np.diag(fit.prior)
             pull = design.T @ (weights * residuals)[:, 0] - fit.prior * fit.slopes
-            step = np.linalg.solve(information, pull)
-            self.slopes, residuals = self.slopes + step, residuals - (design @ step)[:, None]
+            step = np.linalg.solve(information, pull + fit.penalty_pull)
+            self.slopes, residuals = fit.slopes + step, residuals - (design @ step)[:, None]
             scores = design * residuals
         self.inverse = np.linalg.inv(information)
         # Weights may go with the target, so only the least of them is sure to count.
@@ -121,7 +124,7 @@ class Intervals:
 
 
 def _quantile(shares: np.ndarray) -> np.ndarray:
-    """Student's, with Satterthwaite's (1946) degrees of freedom from the units' shares of a variance."""
+    """Student's, with Satterthwaite's (1946) degrees of freedom. `shares` are of the variance."""
     shares = shares / (shares.sum(axis=0) + TINY)
     freedom = 1 / np.maximum(np.vecdot(shares.T, shares.T), 1e-9) - 1
     return stdtrit(np.maximum(freedom, 1), (1 + CONFIDENCE) / 2)

@@ -229,7 +229,7 @@ class Classes(ByLikelihood):
 
     @property
     def events(self) -> float:
-        return len(self.observed) - np.bincount(self.target.labels).max()
+        return len(self.observed) - int(np.bincount(self.target.labels).max())
 
     @cached_property
     def observed(self) -> np.ndarray:
@@ -246,7 +246,7 @@ class Classes(ByLikelihood):
         return loss, truth - shares, shares * (1 - shares)
 
     def skew(self, residuals: np.ndarray) -> np.ndarray:
-        return 1 - 2 * (self.observed - residuals)[:, 0]
+        return 1 - 2 * (self.observed - residuals)
 
     def is_exact(self, residuals: np.ndarray) -> np.ndarray:
         """A class that is separated has only the prior's residuals (Albert and Anderson 1984)."""

@@ -3,7 +3,7 @@
 NumPy is several times faster if each long column lies in one piece.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from scipy import sparse
@@ -25,6 +25,12 @@ def weighted_sums(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def side_by_side(*blocks: np.ndarray, dtype: type = np.float64) -> np.ndarray:
     shape = len(blocks[0]), sum(block.shape[1] for block in blocks)
     return np.concatenate(blocks, axis=1, out=np.empty(shape, dtype, order="F"))
+
+
+def places_of[Key](blocks: Mapping[Key, Block]) -> dict[Key, np.ndarray]:
+    """Of each block's columns, when they stand side by side after a constant."""
+    ends = np.cumsum([1, *(block.shape[1] for block in blocks.values())])
+    return {key: np.arange(*ends[at : at + 2]) for at, key in enumerate(blocks)}
 
 
 def by_storage(blocks: list[Block]) -> tuple[list[np.ndarray], list[sparse.csr_array]]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from rfbias.inference.residual.matrices import Block, by_storage, side_by_side, sums_by
+from rfbias.inference.residual.matrices import Block, by_storage, places_of, side_by_side, sums_by
 from rfbias.inference.residual.rows import are_matched
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.residual.terms import Term, make_term
@@ -31,9 +31,8 @@ class LeastSquares:
         written = {e: block for e, block in blocks.items() if isinstance(block, np.ndarray)}
         room = MOST_LEVELS // max(len(blocks) - len(written), 1)
         levels = {e: _commonest(block, room) for e, block in blocks.items() if e not in written}
-        ends = np.cumsum([1, *(block.shape[1] for block in (written | levels).values())])
-        self.places = dict(zip(written | levels, map(np.arange, ends, ends[1:]), strict=True))
-        self.width = int(ends[-1])
+        self.places = places_of(written | levels)
+        self.width = 1 + sum(map(len, self.places.values()))
         constant = np.full((dataset.rows, 1), dataset.rows**-0.5)
         self._written = side_by_side(constant, *written.values())
         none = sparse.csr_array((dataset.rows, 0))
@@ -77,7 +76,7 @@ def solved(products: np.ndarray, on: np.ndarray, of: np.ndarray) -> np.ndarray:
 
 
 def _commonest(block: Block, most: int) -> Block:
-    """A level of one row is left out too: it would be fitted exactly however many rows there are."""
+    """A level of one row is left out too: the jackknife would not see that it fits by chance."""
     counts = np.bincount(sparse.csr_array(block).indices, minlength=block.shape[1])
     kept = np.argsort(-counts, kind="stable")[:most]
     return block[:, np.sort(kept[counts[kept] > 1])]
