@@ -18,6 +18,7 @@ seeds: 100
 encodings: [integer, factor, onehot]
 # Biased by level count: gini, frequency. Centred on zero for noise: permutation,
 # permutation_scaled, air, ufi, conditional (for correlated variables; slow), score (the audit's).
+# Zero for noise, and equal for equal effects: share (of the variance explained).
 # Other libraries': lightgbm_gain, lightgbm_split, lightgbm_shap, xgboost_gain, xgboost_shap,
 # sklearn_shap, sklearn_permutation. Your own function: "mine:importance", for mine.py in this folder.
 importances: [gini, permutation_scaled, ufi]

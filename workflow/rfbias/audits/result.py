@@ -18,6 +18,7 @@ from rfbias.audits.found import NOBODY, Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.prediction import held_out
 from rfbias.audits.verdicts import variables_table
+from rfbias.inference.effects.estimation import Way
 from rfbias.inference.intervals import Estimate
 from rfbias.spelling import as_arguments, errors_in_python, in_python
 from rfbias.storage.keys import load
@@ -32,9 +33,9 @@ _WORDS = ("direction", "effect_of")
 @dataclass(frozen=True, repr=False)
 class Audit:
     variables: pd.DataFrame
-    """A row per column: its score, p-values and verdicts."""
+    """A row per column: its share, effect, p-values and verdicts."""
     skill: Estimate
-    """The share of the no-information error that the forest removes out of bag; for times, its
+    """The share of the no-information error that is removed on held-out rows; for times, the
     concordance."""
     checks: list[Check]
     table: Table
@@ -48,6 +49,7 @@ class Audit:
     auc: Estimate
     effects: pd.DataFrame
     """Every level's contrast and every curve, given the other columns and alone."""
+    effects_way: Way
     reading: ReadingOptions
     tested_rows: int
     model_measure: str
@@ -55,7 +57,7 @@ class Audit:
     spelt: Callable[[str], str]
     """From the command's options to what this user would type."""
     skills_for: dict[str, tuple[Estimate, Estimate]]
-    """The skill and the AUC, by what is new to the forest. `skill` and `auc` are the first."""
+    """The skill and the AUC, by what is held out. `skill` and `auc` are the first."""
 
     # The report's modules are named, not imported: they import this one, and load matplotlib.
 
@@ -71,7 +73,7 @@ class Audit:
 
     @property
     def skills(self) -> dict[str, Estimate]:
-        """Out of bag, under their usual names, each with a 95% interval.
+        """On held-out rows, under their usual names, each with a 95% interval.
 
         Where rows depend on each other, names such as "AUC for new subjects" follow.
         """
@@ -163,5 +165,5 @@ def conclude(
     checks = [dependence, *checks] if dependence else checks
     return Audit(
         variables, skill, checks, table, options, dependence, enough, partners, auc,
-        effects.contrasts, reading, inquiry.tested_rows, measure, spelt, skills_for,
+        effects.contrasts, effects.way, reading, inquiry.tested_rows, measure, spelt, skills_for,
     )  # fmt: skip

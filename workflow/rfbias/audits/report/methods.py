@@ -20,7 +20,7 @@ _FOUND = {
 }
 _REGRESSIONS = {
     "difference": "linear regression",
-    "odds ratio": "logistic regression",
+    "odds ratio": "logistic regression with Firth's penalty (Firth 1993)",
     "rate ratio": "Poisson regression",
     "hazard ratio": "Cox regression (Cox 1972)",
 }
@@ -156,17 +156,16 @@ def _effects(audit: Audit) -> Iterator[str]:
     if audit.effects.empty:
         return
     kind = audit.effects["effect_kind"].iloc[0]
+    is_conditional = audit.effects_way == "conditional"
+    regression = "conditional logistic regression" if is_conditional else _REGRESSIONS[kind]
     yield (
-        f"Adjusted effects ({kind}s) came from one {_REGRESSIONS[kind]} on all predictors or, "
+        f"Adjusted effects ({kind}s) came from one {regression} on all predictors or, "
         "where they were too many, on those chosen by double selection (Belloni et al. 2014). "
         "Natural cubic splines were used where a straight line was rejected."
     )
     if audit.effects["outcome"].nunique() > 1:
-        yield "Each class was compared with all the others."
-    if audit.table.dataset.has_structure:
-        matched = ", or conditional logistic regression for matched sets"
-        yield (
-            "It was fitted by generalised estimating equations (Liang and Zeger 1986)"
-            f"{matched if kind == 'odds ratio' else ''}."
-        )
-    yield "The 95% intervals used the larger of the model-based and the sandwich variance."
+        yield "The effects on each class are differences in its share of the rows."
+    if audit.effects_way == "whitened":
+        yield "It took a step of generalised estimating equations (Liang and Zeger 1986)."
+    sandwich = "cluster-robust" if audit.table.dataset.has_structure else "sandwich"
+    yield f"The 95% intervals used the larger of the model-based and the {sandwich} variance."

@@ -18,6 +18,8 @@ REFERENCES = {
     "https://doi.org/10.1111/j.2517-6161.1972.tb00899.x",
     "Efron 1977": "Efron B (1977). The efficiency of Cox's likelihood function for censored "
     "data. J Am Stat Assoc 72:557-565. https://doi.org/10.1080/01621459.1977.10480613",
+    "Firth 1993": "Firth D (1993). Bias reduction of maximum likelihood estimates. Biometrika "
+    "80:27-38. https://doi.org/10.1093/biomet/80.1.27",
     "Friedman 2002": "Friedman JH (2002). Stochastic gradient boosting. Comput Stat Data Anal "
     "38:367-378. https://doi.org/10.1016/S0167-9473(01)00065-2",
     "Henderson 1975": "Henderson CR (1975). Best linear unbiased estimation and prediction under"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from rfbias.inference.residual.target_model import Effect
 from rfbias.tables.blocks import blocks
 from rfbias.tables.dataset import MIN_GROUPS, Dataset
 from rfbias.tables.target import Target
+
+Way = Literal["plain", "conditional", "whitened"]
 
 
 class Estimation:
@@ -62,6 +65,13 @@ class Estimation:
         """Given only what is adjusted for, and as observed: the rows are not whitened."""
         rows = replace(self._rows, covariance=None)
         return self._curves(self.controls.alone(variable), [variable], rows)[variable]
+
+    @property
+    def way(self) -> Way:
+        """How the rows' dependence enters the fit."""
+        if self._rows.covariance is None:
+            return "conditional" if self._rows.are_matched else "plain"
+        return "plain" if self._fitted_rows.covariance is None else "whitened"
 
     @cached_property
     def _shared(self) -> tuple[Design, Regression]:
