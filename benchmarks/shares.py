@@ -18,8 +18,8 @@ import rfbias
 from share_designs import DESIGNS
 
 Measure = Callable[[pd.DataFrame, np.ndarray], np.ndarray]
-BACKGROUND_ROWS = 512
-"""As in SAGE's own examples."""
+BACKGROUND_ROWS = 128
+"""SAGE's time grows in proportion to them."""
 
 
 def misallocated(values: np.ndarray, truth: np.ndarray) -> float:

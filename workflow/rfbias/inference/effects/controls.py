@@ -111,6 +111,8 @@ class Controls:
         formula = _holding(self.shared, variable)
         if variable not in self.shared.variables:
             formula = formula._replace(curved=formula.curved | {variable})
+        if formula.variables & formula.curved >= set(neighbours):
+            return formula
         for place, neighbour in enumerate(neighbours):
             larger = self._with(formula, [neighbour])
             if place < FEWEST_NEIGHBOURS or self._width(larger) <= self._room(

@@ -17,7 +17,7 @@ NO_PRIOR = 1e-6
 """A precision that only makes copied columns solvable."""
 MOST_LEVERAGE = 0.9
 _MOST_STEPS, _MOST_HALVINGS = 40, 20
-_CLOSE_ENOUGH = 1e-4
+_CLOSE_ENOUGH = 0.003
 """A step's squared length, in standard errors."""
 
 
@@ -43,7 +43,9 @@ class Regression:
         self._move(np.zeros(design.shape[1]))
         for _ in range(1 if family.is_linear else _MOST_STEPS):
             curvature = family.curvature(self.predictor, self.variances, design)
-            self.information = design.T @ (weights * curvature) + np.diag(self.prior)
+            # The penalty acts as further rows, and curves the loss as they would.
+            counts = weights + 2 * self._penalties
+            self.information = design.T @ (counts * curvature) + np.diag(self.prior)
             inverse, by_row = np.linalg.inv(self.information), weights * self.residuals
             if (skew := family.skew(self.residuals)) is not None:
                 leverage = weights * np.vecdot(curvature @ inverse, design)[:, None]
