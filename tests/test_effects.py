@@ -1,17 +1,20 @@
 """Effects in the field's units. Figures marked "R" come from the call beside them."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import stats
 from scipy.interpolate import CubicSpline
-from scipy.special import expit, ndtri
+from scipy.special import expit, ndtri, softmax
 
 import rfbias
 from effect_designs import DESIGNS, SLOPE
 from rfbias.audits.report.figures import draw
 from rfbias.inference.effects.bases import Spline
+from rfbias.inference.effects.matched import Matched
 from rfbias.inference.effects.regression import Regression
 from rfbias.inference.intervals import Z_95
 from rfbias.inference.residual.families import Times
@@ -194,3 +197,51 @@ def test_a_level_without_events_has_firths_odds_ratio():
     expected = (0.5 / 40.5) / ((cases + 0.5) / (160.5 - cases))
     value, _, high = np.log(effect_of(result, "flag"))
     assert value == pytest.approx(np.log(expected), abs=0.4) and high < 0
+
+
+def test_matched_sets_of_several_cases_have_the_exact_conditional_likelihood():
+    rng = np.random.default_rng(0)
+    sets = rng.permutation(np.repeat(np.arange(6), [2, 4, 4, 5, 6, 3]))
+    is_case, logs = 1.0 * (rng.random(24) < 0.5), rng.normal(size=24)
+    loss, residuals, _ = Matched(Target.of(is_case, 2), sets).likelihood(logs[:, None])
+    for rows in (np.flatnonzero(sets == each) for each in range(6)):
+        choices = [list(each) for each in combinations(rows, int(is_case[rows].sum()))]
+        chances = softmax([logs[each].sum() for each in choices])
+        loss += np.log(chances[choices.index(rows[is_case[rows] > 0].tolist())])
+        expected = [chances @ [row in each for each in choices] for row in rows]
+        assert_allclose(is_case[rows] - residuals[rows, 0], expected, atol=1e-12)
+    assert loss == pytest.approx(0, abs=1e-9)
+
+
+def test_gaps_in_a_confounder_lend_its_effect_to_no_other_column():
+    rng = np.random.default_rng(1)
+    z, own, noise = rng.normal(size=(3, 4000))
+    X = pd.DataFrame({"x": z + own, "z": np.where(rng.random(4000) < 0.3, np.nan, z)})
+    _, low, high = effect_of(rfbias.audit(X, 2 * z + noise, **QUICKLY), "x")
+    assert -0.1 < low < 0 < high < 0.1
+
+
+def test_many_weak_confounders_are_all_held_fixed():
+    rng = np.random.default_rng(2)
+    X = pd.DataFrame(rng.normal(size=(120, 60))).add_prefix("z")
+    mean = X.sum(axis=1) / 60**0.5
+    X["x"] = mean + rng.normal(size=120) / 2
+    _, low, high = effect_of(rfbias.audit(X, 1.5 * mean + rng.normal(size=120), **QUICKLY), "x")
+    assert low < 0 < high
+
+
+def test_an_average_effects_interval_allows_for_the_partners_drawn():
+    rng = np.random.default_rng(3)
+    x, z, noise = rng.normal(size=(3, 2000))
+    result = rfbias.audit(pd.DataFrame({"x": x, "z": z}), (2 + z) * x + noise / 10, **QUICKLY)
+    _, low, high = effect_of(result, "x")
+    # The slope is a mean of 2 + z, weighted by the squares of a normal.
+    assert (high - low) / (2 * Z_95) == pytest.approx((3 / 2000) ** 0.5, rel=0.2)
+
+
+def test_a_slight_bend_keeps_its_slope_and_shows_in_the_curve():
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=3000)
+    result = rfbias.audit(x[:, None], x + 0.05 * x**2 + rng.normal(size=3000) / 4, **QUICKLY)
+    assert result.variables["effect"].item() == pytest.approx(1, abs=0.02)
+    assert result.effects["effect"].iloc[[0, -1]].sum() == pytest.approx(0.38, abs=0.12)

@@ -123,3 +123,17 @@ def test_series_that_the_files_order_leaves_in_doubt_get_no_share():
     assert (table["verdict"] == "cannot tell").sum() >= 2
     assert table.query("share > 0").index.tolist() == ["real"]
     assert table["share"]["real"] < 2.5 * 4 / y.var()
+
+
+def test_a_product_of_three_is_not_credited_to_another_column():
+    rng = np.random.default_rng(9)
+    X = pd.DataFrame(rng.choice([-1.0, 1.0], (3000, 5)))
+    y = X[0] + X[1] * X[2] * X[3] + rng.normal(size=3000)
+    assert_allclose(shares(X, y), [1 / 3, 1 / 9, 1 / 9, 1 / 9, 0], atol=0.05)
+
+
+def test_a_column_has_its_share_among_few_unlike_groups():
+    rng = np.random.default_rng(10)
+    groups, (x, noise) = np.arange(600) % 3, rng.normal(size=(2, 600))
+    y = x + 2 * groups + noise
+    assert shares(x[:, None], y, groups=groups).item() == pytest.approx(1 / y.var(), abs=0.06)

@@ -22,7 +22,7 @@ from rfbias.tables.sampling import draw
 from rfbias.tables.table import Column, Table
 from rfbias.tables.target import Target
 
-MOST_CLASSES, MOST_LEVELS, MOST_FITTED_ROWS = 5, 500, 50_000
+MOST_CLASSES, MOST_LEVELS, MOST_FITTED_ROWS = 5, 200, 50_000
 MOST_OWN_FITS = 100
 """Columns that get a regression of their own, where one cannot hold them all."""
 EFFECT_COLUMNS = [
@@ -98,12 +98,7 @@ def estimate_effects(
             summary[names[v]] = said = {"direction": "by level" if len(every) > 1 else WITH_PARTNER}
             if len(every) == 1 and not is_swamped:
                 said |= _one_number(columns[v], basis(v, 0), curve, scale) if curve else {}
-                told = (
-                    curve
-                    if curve and (curve.is_clear or row["adds_verdict"] == ADDS)
-                    else alone.get(v)
-                )
-                said["direction"] = _DIRECTIONS.get(told.trend, "by level") if told else ""
+                said["direction"] = _direction(curve, alone.get(v), row["adds_verdict"] == ADDS)
     by_name = pd.DataFrame.from_dict(summary, orient="index", columns=SUMMARY_COLUMNS)
     by_name["direction"] = by_name["direction"].where(known["verdict"] == MATTERS)
     frame = pd.concat(contrasts, ignore_index=True).assign(effect_kind=estimation.kind)
@@ -205,3 +200,13 @@ def _one_number(column: Column, basis: Basis, curve: Curve, scale: _Scale) -> di
     return (
         {} if np.isnan(numbers[0]) else dict(zip(SUMMARY_COLUMNS, [*numbers, words], strict=False))
     )
+
+
+def _direction(given: Curve | None, alone: Curve | None, adds: bool) -> str:
+    """Given the others if it adds or that is clear. A number with no clear effect has none."""
+    curves = [curve for curve in (given, alone) if curve is not None]
+    if not curves or np.isnan(curves[-1].trend):
+        return "by level"
+    if not (clear := [curve for curve in curves if curve.is_clear]):
+        return ""
+    return _DIRECTIONS.get((curves if adds else clear)[0].trend, "")

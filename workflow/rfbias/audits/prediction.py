@@ -99,6 +99,9 @@ class Predictor:
         pairs = zip(predicted, self.truth, strict=True)
         better = np.array([calibrated(*each, target.case_weights, fold) for each in pairs])
         skill = error_removed(target, better, self.baseline, units)
+        if self.dataset.groups is None:
+            # A constant beats the mean of the other rows by this much, and does so in every row.
+            skill = skill._replace(low=skill.low - 2 / self.dataset.rows)
         if target.times is not None:
             return Skills(concordance(target, predicted[0], units), Estimate(), skill.value)
         return Skills(skill, area_under_curve(target, predicted, units), skill.value)

@@ -20,7 +20,7 @@ from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.shares.explained import Explained, explained
 from rfbias.inference.sizes import predicting_trees
 from rfbias.measures.out_of_bag import ufi
-from rfbias.tables.blocks import in_groups
+from rfbias.tables.blocks import are_few, in_groups
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.sampling import stratified_sample
 
@@ -40,6 +40,9 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
     total = fitted.values.sum()
     # The skill is mostly a little lower, as it pays for learning from so few rows.
     scale, beyond = min(skill / total, 1) if total else 0, np.zeros(count)
+    if data.groups is not None and are_few(data.groups):
+        # Their means are too unsure for the skill on new ones to say how much is explained.
+        scale = 1
     if skill > total:
         # Where the file's order leaves columns in doubt, the skill may be theirs.
         able = sorted(entering.union(_confirmed(found, fdr, IF_INDEPENDENT)))

@@ -12,15 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.inference.effects.bases import FEW_KNOTS, Basis, Levels, many_knots
-from rfbias.inference.residual.matrices import of_length_one, places_of, side_by_side, sums_by
-from rfbias.inference.residual.projection import Projection
+from rfbias.inference.effects.design import Design
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
-from rfbias.tables.ranks import dense
 
-EVENTS_PER_COLUMN, FEWEST_EVENTS = 5, 2
-"""Vittinghoff and McCulloch (2007) found five enough. What is called for may go lower."""
-ROWS_PER_COLUMN = 2.5
+EVENTS_PER_COLUMN, ROWS_PER_COLUMN = (5, 2), (2.5, 1.5)
+"""For a ratio and for a difference: enough (Vittinghoff and McCulloch 2007), and the fewest."""
 FEWEST_NEIGHBOURS = 3
 _MOST_OPERATIONS, _OPERATIONS_FOR_ONE = 4e9, 4e7
 """Rows x columns x columns: in a regression, and in one that is not needed but for one variable."""
@@ -34,12 +31,6 @@ class Formula(NamedTuple):
     """Factors of too many levels. Other columns' means by level stand for them (Mundlak 1978)."""
 
 
-class Design(NamedTuple):
-    columns: np.ndarray
-    places: dict[tuple[int, ...], np.ndarray]
-    """Of each variable's columns, and each pair's."""
-
-
 @dataclass(frozen=True)
 class Controls:
     with_knots: Callable[[int, int], Basis]
@@ -49,7 +40,9 @@ class Controls:
     model: list[Effect]
     weights: np.ndarray
     events: float
-    events_per_column: float
+    enough: float
+    fewest: float
+    """Events for each column."""
 
     @property
     def rows(self) -> int:
@@ -70,12 +63,14 @@ class Controls:
         own = sum(self.basis(v, v in formula.curved).width for v in formula.variables)
         return own + sum(np.prod([self.basis(v, False).width for v in p]) for p in formula.pairs)
 
+    def _has_room_for(self, levels: Levels, formula: Formula) -> bool:
+        room = max(self._room(self.fewest) - self._width(formula), MOST_WRITTEN_LEVELS)
+        return levels.width <= room and not levels.is_pooled
+
     def _with(self, formula: Formula, variables: Iterable[int]) -> Formula:
         for variable in sorted(set(variables) - formula.variables - formula.absorbed):
             basis = self.basis(variable, False)
-            if isinstance(basis, Levels) and (
-                basis.is_pooled or basis.width > max(self._room(FEWEST_EVENTS), MOST_WRITTEN_LEVELS)
-            ):
+            if isinstance(basis, Levels) and not self._has_room_for(basis, formula):
                 formula = formula._replace(absorbed=formula.absorbed | {variable})
             else:
                 formula = formula._replace(variables=formula.variables | {variable})
@@ -92,18 +87,24 @@ class Controls:
         curved = self._known_to_curve
         formula = self._with(self.fixed, (v for effect in self.model for v in effect.variables))
         formula = formula._replace(curved=formula.curved | curved)
-        room = self._room(self.events_per_column)
+        room = self._room(self.enough)
         for pair in (effect.variables for effect in self.model if effect.form == "pair"):
             larger = formula._replace(pairs=(*formula.pairs, pair))
             is_narrow = self._width(larger) <= max(room, self._width(formula) + MOST_WRITTEN_LEVELS)
             formula = larger if is_narrow and formula.variables >= set(pair) else formula
         every = frozenset(range(self.variables))
-        if self.variables > room:
+        if self.variables > self._room(self.fewest):
             return formula
         narrow = {v for v in every if self.basis(v, False).width <= MOST_WRITTEN_LEVELS}
-        for variables, bending in ((narrow, curved), (narrow, every), (every, every)):
+        # Columns that are each too weak to be chosen can together confound, so they come cheapest.
+        steps = (
+            (narrow, curved, self._room(self.fewest)),
+            (narrow, every, room),
+            (every, every, room),
+        )
+        for variables, bending, most in steps:
             larger = self._with(formula._replace(curved=formula.curved | bending), variables)
-            if self._width(larger) <= room and larger.absorbed == formula.absorbed:
+            if self._width(larger) <= most and larger.absorbed == formula.absorbed:
                 formula = larger
         return formula
 
@@ -115,43 +116,21 @@ class Controls:
             return formula
         for place, neighbour in enumerate(neighbours):
             larger = self._with(formula, [neighbour])
-            if place < FEWEST_NEIGHBOURS or self._width(larger) <= self._room(
-                self.events_per_column
-            ):
+            if place < FEWEST_NEIGHBOURS or self._width(larger) <= self._room(self.enough):
                 formula = larger
         # A curve that is too weak to be seen in the target still confounds, if the variable has it.
         larger = formula._replace(curved=formula.curved | {*neighbours[:FEWEST_NEIGHBOURS]})
-        room = min(self._room(FEWEST_EVENTS), np.sqrt(_OPERATIONS_FOR_ONE / self.rows))
+        room = min(self._room(self.fewest), np.sqrt(_OPERATIONS_FOR_ONE / self.rows))
         return larger if self._width(larger) <= room else formula
 
     def alone(self, variable: int) -> Formula:
         return _holding(self.fixed._replace(curved=self.fixed.curved | {variable}), variable)
 
     def design(self, formula: Formula) -> Design:
-        """Products are freed of their two variables, whose own slopes are then average effects."""
-
-        def columns(variable: int, may_bend: bool) -> np.ndarray:
-            basis = self.basis(variable, may_bend)
-            return basis.at(basis.values)
-
-        blocks: dict[tuple[int, ...], np.ndarray] = {
-            (v,): columns(v, v in formula.curved) for v in sorted(formula.variables)
-        }
-        for pair in formula.pairs:
-            first, second = (columns(variable, False) for variable in pair)
-            both = Projection.of(self.rows, self.weights / self.weights.mean())
-            both = both.extended(*(of_length_one(blocks[variable,]) for variable in pair))
-            cells = (first[:, :, None] * second[:, None]).reshape(self.rows, -1)
-            blocks[pair] = both.orthonormal(both.residuals(of_length_one(cells))) * self.rows**0.5
-        whole = own = side_by_side(np.ones((self.rows, 1)), *blocks.values())
-        for variable in sorted(formula.absorbed):
-            codes = dense(self.basis(variable, False).values)
-            whole = side_by_side(whole, self._means_by(codes, own[:, 1:]))
-        return Design(whole, places_of(blocks))
-
-    def _means_by(self, codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        sums = sums_by(codes, self.weights[:, None] * columns)
-        return (sums / np.bincount(codes, self.weights)[:, None])[codes]
+        lines = {v: self.basis(v, False) for v in sorted(formula.variables | formula.absorbed)}
+        terms = {v: self.basis(v, v in formula.curved) for v in sorted(formula.variables)}
+        confounding = {v for effect in self.model for v in effect.variables}
+        return Design.of(terms, lines, formula.pairs, confounding, self.weights)
 
 
 def _holding(formula: Formula, variable: int) -> Formula:

@@ -63,7 +63,9 @@ def curve_of(basis: Basis, intervals: Intervals, own: np.ndarray) -> Curve:
     is_rejected = chdtrc(len(bends), np.nansum(deviates**2)) < BEND_LEVEL
     if is_rejected and (course - values[is_number]).var() > LEAST_BEND * course.var():
         return Curve(intervals.of(points @ unit), None, _trend(points[is_number] @ unit, intervals))
-    return line._replace(at_points=intervals.of(points @ unit)) if basis.are_levels else line
+    if is_rejected or basis.are_levels:
+        return line._replace(at_points=intervals.of(points @ unit))
+    return line
 
 
 def _trend(contrasts: np.ndarray, intervals: Intervals) -> float:

@@ -12,10 +12,11 @@ from rfbias.inference.effects.controls import (
     EVENTS_PER_COLUMN,
     ROWS_PER_COLUMN,
     Controls,
-    Design,
     Formula,
 )
 from rfbias.inference.effects.curves import Curve, curve_of
+from rfbias.inference.effects.design import Design
+from rfbias.inference.effects.matched import Matched
 from rfbias.inference.effects.regression import Intervals, Regression
 from rfbias.inference.residual.families import FAMILIES
 from rfbias.inference.residual.matrices import of_length_one
@@ -24,7 +25,6 @@ from rfbias.inference.residual.rows import FEWEST_DEALT, Rows
 from rfbias.inference.residual.target_model import Effect
 from rfbias.tables.blocks import blocks
 from rfbias.tables.dataset import MIN_GROUPS, Dataset
-from rfbias.tables.target import Target
 
 Way = Literal["plain", "conditional", "whitened"]
 
@@ -41,14 +41,13 @@ class Estimation:
         self._clusterings = _clusterings(dataset, self._rows)
         if self._rows.are_matched and target.has_classes:
             assert sure.groups is not None
-            self.family = FAMILIES["times"](_within_sets(target, sure.groups))
-        if not self.family.fits_mean:
+            self.family = Matched(target, sure.groups)
+        if isinstance(self.family, Matched) or not self.family.fits_mean:
             self._rows = replace(self._rows, covariance=None)
         given, weights = sorted(map(dataset.names.index, dataset.adjusted)), self.family.weights
-        # Least squares have no bias from many columns, only a wider interval.
         per_column = ROWS_PER_COLUMN if self.family.is_linear else EVENTS_PER_COLUMN
         self.controls = Controls(
-            basis, len(dataset.names), given, model, weights, self.family.events, per_column
+            basis, len(dataset.names), given, model, weights, self.family.events, *per_column
         )
 
     def given_others(self, neighbours: Mapping[int, list[int]]) -> dict[int, Curve]:
@@ -69,8 +68,8 @@ class Estimation:
     @property
     def way(self) -> Way:
         """How the rows' dependence enters the fit."""
-        if self._rows.covariance is None:
-            return "conditional" if self._rows.are_matched else "plain"
+        if isinstance(self.family, Matched):
+            return "conditional"
         return "plain" if self._fitted_rows.covariance is None else "whitened"
 
     @cached_property
@@ -91,7 +90,10 @@ class Estimation:
 
     def _curves(self, formula: Formula, variables: list[int], rows: Rows) -> dict[int, Curve]:
         design, fit = self._shared if formula == self.controls.shared else self._fit(formula)
-        intervals, curves = Intervals(fit, rows, self._clusterings), {}
+        intervals, curves = (
+            Intervals(fit, rows, self._clusterings, design.averaging(fit.slopes)),
+            {},
+        )
 
         def spread(*terms: tuple[int, ...]) -> float:
             at = np.concatenate([design.places[term] for term in terms])
@@ -114,9 +116,3 @@ def _clusterings(dataset: Dataset, rows: Rows) -> list[np.ndarray | None]:
         if codes is not None and codes.max() + 1 >= MIN_GROUPS and is_new:
             found.append(codes)
     return found
-
-
-def _within_sets(target: Target, sets: np.ndarray) -> Target:
-    """Conditional logistic regression is Cox's, with each set at risk at a time of its own."""
-    times = Target.censored(sets + 1.0, target.values, 1.0 * sets)
-    return replace(target, kind="times", classes=0, times=times.times, entry=times.entry)

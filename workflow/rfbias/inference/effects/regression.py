@@ -80,7 +80,14 @@ class Intervals:
     With a covariance, the slopes take a step of Liang and Zeger's (1986) estimating equations.
     """
 
-    def __init__(self, fit: Regression, rows: Rows, clusterings: list[np.ndarray | None]) -> None:
+    def __init__(
+        self,
+        fit: Regression,
+        rows: Rows,
+        clusterings: list[np.ndarray | None],
+        further: dict[int, np.ndarray],
+    ) -> None:
+        """`further` has, for some slopes, each row's influence beyond its score's."""
         family, whiten = fit.family, rows.projection().whitened
         self.slopes, self._prior, information = fit.slopes, fit.prior, fit.information
         design = whiten(family.curvature(fit.predictor, fit.variances, fit.design) / fit.roots)
@@ -96,6 +103,8 @@ class Intervals:
             self.slopes, residuals = fit.slopes + step, residuals - (design @ step)[:, None]
             scores = design * residuals
         self.inverse = np.linalg.inv(information)
+        if further:
+            scores[: rows.count] += np.array([*further.values()]).T @ information[[*further]]
         # Weights may go with the target, so only the least of them is sure to count.
         self._dispersion = (weights * noise)[: rows.count].min()
         if family.has_dispersion or rows.covariance is not None:

@@ -70,8 +70,8 @@ def ask(
 ) -> dict[int, Answer]:  # fmt: skip
     """For the variables that are not adjusted for, or `only` some of them.
 
-    `tick` hears of each share of the work that is done. Unless it `is_thorough`, only the model's
-    own variables are asked whether they add, and without trees.
+    `tick` hears of each share of the work that is done. Unless it `is_thorough`, only those that
+    the model or the trees use are asked whether they add, and nothing is checked.
     """
     ordered = in_order_of_content(dataset)
     number = {name: variable for variable, name in enumerate(dataset.names)}
@@ -102,7 +102,7 @@ class _Inquiry:
     ) -> None:  # fmt: skip
         self.model, self.search, problem = model, model.search, model.search.problem
         self.learners = Learners(problem, columns)
-        self.proposals = propose(self.learners) if is_thorough else []
+        self.proposals = propose(self.learners)
         self.neighbours = find_neighbours(problem.terms, self.search.relevance(), threads)
         # On few rows the rest is Python's own work, and threads would only take turns.
         self.threads = threads if problem.rows.count >= _ROWS_WORTH_THREADS else 1
@@ -137,8 +137,11 @@ class _Inquiry:
     def _additions(self, teams: list[Team], share_of_work: float) -> list[Addition]:
         """Only those that could be confirmed are worth the learners' time."""
         if not self.is_thorough:
-            in_model = set(self.search.best.variables).issuperset
-            plain = (self._question(team).p_value if in_model(team) else 1 for team in teams)
+            is_used = {
+                *self.search.best.variables,
+                *(v for each in self.proposals for v in each.parts),
+            }.issuperset
+            plain = (self._question(team).p_value if is_used(team) else 1 for team in teams)
             return [Addition(p_value, Estimate()) for p_value in plain]
         bar = min(WORTH_CHECKING, STRAY_CHECKS / max(len(teams), 1))
 

@@ -245,7 +245,7 @@ class Classes(ByLikelihood):
         loss = self.weights @ (np.log(total[:, 0]) - (truth * predictor).sum(axis=1))
         return loss, truth - shares, shares * (1 - shares)
 
-    def skew(self, residuals: np.ndarray) -> np.ndarray:
+    def skew(self, residuals: np.ndarray) -> np.ndarray | None:
         return 1 - 2 * (self.observed - residuals)
 
     def is_exact(self, residuals: np.ndarray) -> np.ndarray:
