@@ -8,7 +8,7 @@ import pytest
 from rfbias import InputError, read_results
 from rfbias.storage.results import FORMAT_VERSION
 
-FORMAT_1, FORMAT_2 = (Path(__file__).parent / f"fixtures/format-{n}" for n in (1, 2))
+FORMAT_1, FORMAT_2, FORMAT_3 = (Path(__file__).parent / f"fixtures/format-{n}" for n in (1, 2, 3))
 
 
 def test_a_study_of_format_1_opens_whole():
@@ -47,6 +47,13 @@ def test_an_audit_of_format_2_opens_whole():
     assert results.loc["age", ["adds_verdict", "direction"]].tolist() == ["adds", "up"]
     assert results[["gini", "adds"]].sum().tolist() == pytest.approx([180.13075, 0.2770073])
     assert results.attrs["settings"]["target"] == "readmitted"
+
+
+def test_an_audit_of_format_3_opens_whole():
+    results = read_results(FORMAT_3 / "variables.parquet").set_index("variable")
+    assert results.shape == (12, 37)
+    assert results.loc["age", ["effect_kind", "effect_of"]].tolist() == ["odds ratio", "per unit"]
+    assert results[["share", "effect"]].sum().tolist() == pytest.approx([0.2684177, 15.402662])
 
 
 @pytest.mark.parametrize(

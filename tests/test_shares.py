@@ -115,6 +115,11 @@ def test_choosing_the_regression_gives_noise_no_skill():
     assert np.mean(skills) < 0.02
 
 
+def test_noise_seldom_beats_the_baseline():
+    draws = np.random.default_rng(11).normal(size=(30, 50, 3))
+    assert sum(rfbias.audit(x[:, 1:], x[:, 0], refits=0).skill.low > 0 for x in draws) <= 1
+
+
 def test_series_that_the_files_order_leaves_in_doubt_get_no_share():
     rng = np.random.default_rng(8)
     X = pd.DataFrame(rng.normal(size=(600, 5)).cumsum(axis=0)).assign(real=rng.normal(size=600))
