@@ -14,7 +14,7 @@ from rfbias.audits.parts import value_text
 from rfbias.audits.verdicts import ADDS, MATTERS
 from rfbias.inference.effects.bases import Basis, Levels, Spline
 from rfbias.inference.effects.curves import Curve
-from rfbias.inference.effects.estimation import Estimation, Way
+from rfbias.inference.effects.estimation import Estimation, Fitting
 from rfbias.inference.effects.regression import Contrasts
 from rfbias.inference.residual.terms import MOST_WRITTEN_LEVELS
 from rfbias.tables.dataset import Dataset
@@ -42,7 +42,7 @@ class Effects(NamedTuple):
     summary: pd.DataFrame
     """A row for each variable: its one number, if it has one, and its direction."""
     kind: str
-    way: Way
+    fitting: Fitting
 
 
 def outcomes(table: Table) -> dict[str, np.ndarray]:
@@ -102,7 +102,7 @@ def estimate_effects(
     by_name = pd.DataFrame.from_dict(summary, orient="index", columns=SUMMARY_COLUMNS)
     by_name["direction"] = by_name["direction"].where(known["verdict"] == MATTERS)
     frame = pd.concat(contrasts, ignore_index=True).assign(effect_kind=estimation.kind)
-    return Effects(frame[EFFECT_COLUMNS], by_name, estimation.kind, estimation.way)
+    return Effects(frame[EFFECT_COLUMNS], by_name, estimation.kind, estimation.fitting)
 
 
 def _leading_first(

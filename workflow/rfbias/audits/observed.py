@@ -7,17 +7,17 @@ from rfbias.audits.effects import outcomes
 from rfbias.audits.parts import parts_of
 from rfbias.tables.table import Table
 
-PAIR_PARTS, SURVIVAL_PARTS, MOST_STEPS = 4, 3, 200
+PARTS, MOST_STEPS = 4, 200
 
 
-def _parts(table: Table, name: str, most: int) -> tuple[np.ndarray, list[str]]:
+def _parts(table: Table, name: str) -> tuple[np.ndarray, list[str]]:
     column, values = next(each for each in table.used() if each[0].name == name)
-    return parts_of(column, values, most)
+    return parts_of(column, values, PARTS)
 
 
 def pair_means(table: Table, first: str, second: str) -> pd.DataFrame:
     """The first outcome's mean in each cell."""
-    (rows, down), (columns, across) = (_parts(table, name, PAIR_PARTS) for name in (first, second))
+    (rows, down), (columns, across) = (_parts(table, name) for name in (first, second))
     (outcome, y), weights = next(iter(outcomes(table).items())), table.dataset.target.case_weights
     summands = {"rows": 1, "weight": weights, "sum": weights * y}
     cells = pd.DataFrame(summands).groupby([rows, columns]).sum()
@@ -29,8 +29,8 @@ def pair_means(table: Table, first: str, second: str) -> pd.DataFrame:
 
 
 def survival_curves(table: Table, name: str) -> pd.DataFrame:
-    """Kaplan and Meier's, for each third of a number or each of the commonest levels."""
-    part, labels = _parts(table, name, SURVIVAL_PARTS)
+    """Kaplan and Meier's, for each quarter of a number or each of the commonest levels."""
+    part, labels = _parts(table, name)
     curves = []
     for code, label in enumerate(labels):
         target = table.dataset.target.take(part == code)

@@ -18,7 +18,7 @@ from rfbias.audits.found import NOBODY, Found
 from rfbias.audits.inquiry import Inquiry
 from rfbias.audits.prediction import held_out
 from rfbias.audits.verdicts import variables_table
-from rfbias.inference.effects.estimation import Way
+from rfbias.inference.effects.estimation import Fitting
 from rfbias.inference.intervals import Estimate
 from rfbias.spelling import as_arguments, errors_in_python, in_python
 from rfbias.storage.keys import load
@@ -49,7 +49,7 @@ class Audit:
     auc: Estimate
     effects: pd.DataFrame
     """Every level's contrast and every curve, given the other columns and alone."""
-    effects_way: Way
+    effects_fitting: Fitting
     reading: ReadingOptions
     tested_rows: int
     model_measure: str
@@ -165,5 +165,6 @@ def conclude(
     checks = [dependence, *checks] if dependence else checks
     return Audit(
         variables, skill, checks, table, options, dependence, enough, partners, auc,
-        effects.contrasts, effects.way, reading, inquiry.tested_rows, measure, spelt, skills_for,
+        effects.contrasts, effects.fitting, reading, inquiry.tested_rows, measure, spelt,
+        skills_for,
     )  # fmt: skip

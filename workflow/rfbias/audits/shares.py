@@ -56,10 +56,8 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
         high += 2 * more + unseen[variables].max()
         return Estimate(scale * value + more, scale * low, min(high, 1))
 
-    own, joint = (
-        np.array([of(each) for each in np.arange(count)[:, None]]),
-        np.full((count, 3), np.nan),
-    )
+    own = np.array([of(each) for each in np.arange(count)[:, None]])
+    joint = np.full_like(own, np.nan)
     for members in members_by_leader(found["leader"]).values():
         if len(members) > 1:
             joint[members] = of(members)
@@ -95,10 +93,8 @@ def _part_of_excess(
     if not variables:
         return seen
     data = in_groups(dataset.without_file_order).with_variables(variables)
-    columns, settings = (
-        make_columns(data, "factor"),
-        predicting_forest(data.rows, TREES_ON_RESIDUALS),
-    )
+    columns = make_columns(data, "factor")
+    settings = predicting_forest(data.rows, TREES_ON_RESIDUALS)
     for output in np.argsort(-residuals.var(axis=0), kind="stable")[:OUTPUTS_ON_RESIDUALS]:
         left = replace(data, target=data.target.as_numbers(residuals[:, output].copy()))
         seen[variables] += ufi(left, columns, settings, inquiry.seed, inquiry.threads)

@@ -57,7 +57,7 @@ def effect_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     outcomes = data["outcome"].dropna().unique().tolist()
     classes = shortened_apart(outcomes, 30)
     unit = f"difference in {shortened(target, 20)}" if kind == "difference" else kind
-    unit = "difference in the class's share" if len(outcomes) > 1 else unit
+    unit = "difference in proportion" if len(outcomes) > 1 else unit
     subject = f"{target} = {classes[outcomes[0]]}" if kind == "odds ratio" else target
     legend = [
         legend_entry("given the others", color=INK, **GIVEN_OTHERS),

@@ -156,7 +156,7 @@ def _effects(audit: Audit) -> Iterator[str]:
     if audit.effects.empty:
         return
     kind = audit.effects["effect_kind"].iloc[0]
-    is_conditional = audit.effects_way == "conditional"
+    is_conditional = audit.effects_fitting == "conditional"
     regression = "conditional logistic regression" if is_conditional else _REGRESSIONS[kind]
     yield (
         f"Adjusted effects ({kind}s) came from one {regression} on all predictors or, "
@@ -165,7 +165,7 @@ def _effects(audit: Audit) -> Iterator[str]:
     )
     if audit.effects["outcome"].nunique() > 1:
         yield "The effects on each class are differences in its share of the rows."
-    if audit.effects_way == "whitened":
+    if audit.effects_fitting == "whitened":
         yield "It took a step of generalised estimating equations (Liang and Zeger 1986)."
     sandwich = "cluster-robust" if audit.table.dataset.has_structure else "sandwich"
     yield f"The 95% intervals used the larger of the model-based and the {sandwich} variance."

@@ -129,8 +129,8 @@ class Controls:
     def design(self, formula: Formula) -> Design:
         lines = {v: self.basis(v, False) for v in sorted(formula.variables | formula.absorbed)}
         terms = {v: self.basis(v, v in formula.curved) for v in sorted(formula.variables)}
-        confounding = {v for effect in self.model for v in effect.variables}
-        return Design.of(terms, lines, formula.pairs, confounding, self.weights)
+        in_model = {v for effect in self.model for v in effect.variables}
+        return Design.of(terms, lines, formula.pairs, in_model, self.weights)
 
 
 def _holding(formula: Formula, variable: int) -> Formula:

@@ -26,21 +26,24 @@ class Design(NamedTuple):
         in_model: Collection[int], weights: np.ndarray,
     ) -> Design:  # fmt: skip
         """`lines` has every variable without its bends. One that is not in `terms` is absorbed."""
-        rows, shares = len(weights), weights / weights.mean()
+        rows, relative = len(weights), weights / weights.mean()
         blocks: dict[tuple[int, ...], np.ndarray] = {
             (variable,): basis.at(basis.values) for variable, basis in terms.items()
         }
         plain = {v: lines[v].at(lines[v].values) for v in terms}
         for pair in pairs:
             # Freed of their two variables, products leave those with their average effects.
-            both = Projection.of(rows, shares).extended(*(of_length_one(blocks[v,]) for v in pair))
+            both = Projection.of(rows, relative).extended(
+                *(of_length_one(blocks[v,]) for v in pair)
+            )
             cells = (plain[pair[0]][:, :, None] * plain[pair[1]][:, None]).reshape(rows, -1)
             blocks[pair] = both.orthonormal(both.residuals(of_length_one(cells))) * rows**0.5
         gaps = {v: np.isnan(terms[v].values) for v in terms if v in in_model}
         whole = own = side_by_side(np.ones((rows, 1)), *blocks.values(), *_in_gaps(plain, gaps))
         for codes in (dense(basis.values) for v, basis in lines.items() if v not in terms):
             means = (
-                sums_by(codes, shares[:, None] * own[:, 1:]) / np.bincount(codes, shares)[:, None]
+                sums_by(codes, relative[:, None] * own[:, 1:])
+                / np.bincount(codes, relative)[:, None]
             )
             whole = side_by_side(whole, means[codes])
         return cls(whole, places_of(blocks), weights)

@@ -26,7 +26,7 @@ from rfbias.inference.residual.target_model import Effect
 from rfbias.tables.blocks import blocks
 from rfbias.tables.dataset import MIN_GROUPS, Dataset
 
-Way = Literal["plain", "conditional", "whitened"]
+Fitting = Literal["plain", "conditional", "whitened"]
 
 
 class Estimation:
@@ -66,7 +66,7 @@ class Estimation:
         return self._curves(self.controls.alone(variable), [variable], rows)[variable]
 
     @property
-    def way(self) -> Way:
+    def fitting(self) -> Fitting:
         """How the rows' dependence enters the fit."""
         if isinstance(self.family, Matched):
             return "conditional"
@@ -90,10 +90,8 @@ class Estimation:
 
     def _curves(self, formula: Formula, variables: list[int], rows: Rows) -> dict[int, Curve]:
         design, fit = self._shared if formula == self.controls.shared else self._fit(formula)
-        intervals, curves = (
-            Intervals(fit, rows, self._clusterings, design.averaging(fit.slopes)),
-            {},
-        )
+        intervals = Intervals(fit, rows, self._clusterings, design.averaging(fit.slopes))
+        curves = {}
 
         def spread(*terms: tuple[int, ...]) -> float:
             at = np.concatenate([design.places[term] for term in terms])
