@@ -17,8 +17,7 @@ from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.matrices import TINY
 from rfbias.inference.shares.held_out import Regressions
 from rfbias.measures.out_of_bag import out_of_bag_predictions
-from rfbias.streams import stream
-from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks
+from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks, dealt
 from rfbias.tables.dataset import Dataset, Kind
 from rfbias.tables.ranks import dense
 
@@ -94,8 +93,7 @@ class Predictor:
             predicted += [_learnt_from_group(each, known) for each in self.truth - predicted]
         # Rows that are new one by one still depend on each other, which widens an interval.
         units = self.units if (groups := self.inquiry.grouped.groups) is None else groups
-        fold = stream(0, "calibration").permutation(self.units.max() + 1)[self.units]
-        fold %= CALIBRATION_FOLDS
+        fold = dealt(self.units, CALIBRATION_FOLDS, purpose="calibration")
         pairs = zip(predicted, self.truth, strict=True)
         better = np.array([calibrated(*each, target.case_weights, fold) for each in pairs])
         skill = error_removed(target, better, self.baseline, units)

@@ -44,8 +44,6 @@ class Audit:
     """What was found and allowed for, if the rows seem to depend on each other."""
     enough: list[str]
     """The columns of the tests' model of the target: given them, the rest say little more."""
-    partners: dict[str, str]
-    """For a column that acts together with another in that model, the other."""
     auc: Estimate
     effects: pd.DataFrame
     """Every level's contrast and every curve, given the other columns and alone."""
@@ -60,6 +58,11 @@ class Audit:
     """The skill and the AUC, by what is held out. `skill` and `auc` are the first."""
 
     # The report's modules are named, not imported: they import this one, and load matplotlib.
+
+    @property
+    def partners(self) -> dict[str, str]:
+        """For a column that acts together with another, the other."""
+        return {name: other for name, other in self.variables["partner"].items() if other}
 
     @property
     def has_model(self) -> bool:
@@ -164,7 +167,7 @@ def conclude(
     )
     checks = [dependence, *checks] if dependence else checks
     return Audit(
-        variables, skill, checks, table, options, dependence, enough, partners, auc,
+        variables, skill, checks, table, options, dependence, enough, auc,
         effects.contrasts, effects.fitting, reading, inquiry.tested_rows, measure, spelt,
         skills_for,
     )  # fmt: skip

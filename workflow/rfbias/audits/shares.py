@@ -18,6 +18,7 @@ from rfbias.inference.intervals import Z_95, Estimate
 from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.shares.explained import Explained, explained
+from rfbias.inference.shares.least_squares import LeastSquares
 from rfbias.inference.sizes import predicting_trees
 from rfbias.measures.out_of_bag import ufi
 from rfbias.tables.blocks import are_few, in_groups
@@ -46,7 +47,7 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
     if skill > total:
         # Where the file's order leaves columns in doubt, the skill may be theirs.
         able = sorted(entering.union(_confirmed(found, fdr, IF_INDEPENDENT)))
-        beyond = (skill - total) * _part_of_excess(data, able, fitted, inquiry)
+        beyond = (skill - total) * _part_of_excess(data, able, model, fitted, inquiry)
     is_left_out = ~np.isin(range(count), [*entering])
     unseen = is_left_out * (_most_if_unconfirmed(inquiry, found) * (1 - skill) + 2 * beyond)
     beyond[is_left_out] = 0
@@ -86,12 +87,14 @@ def _most_if_unconfirmed(inquiry: Inquiry, found: Found) -> np.ndarray:
 
 
 def _part_of_excess(
-    dataset: Dataset, variables: list[int], fitted: Explained, inquiry: Inquiry
+    dataset: Dataset, variables: list[int], model: list[Effect], fitted: Explained, inquiry: Inquiry
 ) -> np.ndarray:
     """By each variable's UFI for what least squares leave; failing that, by its share of them."""
-    seen, residuals = np.zeros(len(dataset.names)), fitted.residuals
+    seen = np.zeros(len(dataset.names))
     if not variables:
         return seen
+    with threadpool_limits(1):
+        residuals = LeastSquares(dataset, model).residuals()
     data = in_groups(dataset.without_file_order).with_variables(variables)
     columns = make_columns(data, "factor")
     settings = predicting_forest(data.rows, TREES_ON_RESIDUALS)

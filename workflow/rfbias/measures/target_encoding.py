@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rfbias.errors import InputError
-from rfbias.streams import stream
+from rfbias.tables.blocks import dealt
 from rfbias.tables.dataset import TARGET_ENCODINGS, Dataset, Kind
 from rfbias.tables.ranks import dense
 
@@ -22,7 +22,7 @@ def encoded(dataset: Dataset, encoding: str, seed: int) -> Dataset:
     splits = [(every, every)]
     if encoding == "target_crossfit":
         units = np.arange(dataset.rows) if dataset.groups is None else dataset.groups
-        folds = (stream(seed, "folds").permutation(units.max() + 1) % FOLDS)[units]
+        folds = dealt(units, FOLDS, seed)
         splits = [(folds != fold, folds == fold) for fold in np.unique(folds)]
     values = dataset.values.copy()
     for variable in np.flatnonzero(np.array(dataset.kinds) == "categorical"):

@@ -172,6 +172,11 @@ def to_bytes(figure: Figure, file_format: str, dpi: float) -> bytes:
     return buffer.getvalue()
 
 
+def as_percent(share: float, _: object) -> str:
+    """A tick's label."""
+    return f"{100 * share:g}%"
+
+
 def label_rows(ax: Axes, labels: list[str]) -> None:
     ax.set_yticks(range(len(labels)), labels, color=INK)
     ax.tick_params(axis="y", length=0)

@@ -33,9 +33,9 @@ def blocks(dataset: Dataset, fewest: int) -> np.ndarray | None:
     return codes
 
 
-def dealt(units: np.ndarray, hands: int) -> np.ndarray:
+def dealt(units: np.ndarray, hands: int, seed: int = 0, purpose: str = "folds") -> np.ndarray:
     """Each row's hand in a fixed shuffle of its unit."""
-    return stream(0, "folds").permutation(units.max() + 1)[units] % hands
+    return stream(seed, purpose).permutation(units.max() + 1)[units] % hands
 
 
 def in_groups(dataset: Dataset) -> Dataset:

@@ -15,7 +15,15 @@ from rfbias.audits.parts import value_text
 from rfbias.audits.report import answer
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import MATTERS
-from rfbias.presentation.style import GUIDE, INK, Sheet, label_rows, legend_entry, text_width
+from rfbias.presentation.style import (
+    GUIDE,
+    INK,
+    Sheet,
+    as_percent,
+    label_rows,
+    legend_entry,
+    text_width,
+)
 from rfbias.presentation.wording import number, percent, shortened, shortened_apart
 
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", INK]
@@ -178,7 +186,7 @@ def _draw_survival(ax: Axes, rows: pd.DataFrame) -> None:
     ]
     ax.legend(lines, labels, frameon=False, fontsize="small", handlelength=1)
     ax.set_ylim(0, 1.02)
-    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    ax.yaxis.set_major_formatter(as_percent)
 
 
 def _draw_pair(ax: Axes, rows: pd.DataFrame, is_share: bool) -> None:

@@ -26,6 +26,7 @@ from rfbias.presentation.style import (
     GUIDE,
     INK,
     Sheet,
+    as_percent,
     house_style,
     label_rows,
     legend_entry,
@@ -115,7 +116,7 @@ def _adds_figure(audit: Audit, data: pd.DataFrame) -> Figure:
         ax.plot(rows[size], rows.index, ls="", clip_on=False, **style)
     ax.set(ylim=(len(data) - 0.4, -0.6), xlabel="variation explained beyond the others")
     ax.axvline(0, **GUIDE)
-    ax.xaxis.set_major_formatter(_as_percent)
+    ax.xaxis.set_major_formatter(as_percent)
     label_rows(ax, labels)
     return sheet.figure
 
@@ -167,12 +168,8 @@ def _importance_figure(audit: Audit, data: pd.DataFrame) -> Figure:
     share.hlines(rows, shown["share_low"], shown["share_high"], color=inks, linewidth=1.2)
     share.plot(totals, rows, **_SET_MARK)
     share.set_xlim(min(shown["share_low"].min(), 0), max(share.get_xlim()[1], 0.01))
-    share.xaxis.set_major_formatter(_as_percent)
+    share.xaxis.set_major_formatter(as_percent)
     return sheet.figure
-
-
-def _as_percent(share: float, _: object) -> str:
-    return f"{100 * share:g}%"
 
 
 def _finding(audit: Audit, shown: pd.DataFrame) -> str:

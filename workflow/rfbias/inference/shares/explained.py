@@ -29,8 +29,6 @@ _MOST_OPERATIONS = 1e10
 class Explained:
     pseudovalues: np.ndarray
     """Hands by variables (Tukey 1958). Their mean is the estimate."""
-    residuals: np.ndarray
-    """Of the model: rows by outputs."""
 
     @property
     def values(self) -> np.ndarray:
@@ -59,8 +57,7 @@ def explained(dataset: Dataset, tiers: list[list[int]], model: list[Effect]) -> 
     ]
     pull = game.shares(fit.products, ORDERS_IN_JACKKNIFE) - np.array(left_out)
     pseudovalues = game.shares(fit.products, game.most_orders) + (hands - 1) * pull
-    in_model = LeastSquares(dataset, model)
-    return Explained(pseudovalues, fit.outputs - in_model.predicted(in_model.products, slice(None)))
+    return Explained(pseudovalues)
 
 
 class _Game:

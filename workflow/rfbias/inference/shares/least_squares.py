@@ -58,6 +58,9 @@ class LeastSquares:
         written, levels = np.split(slopes, [self._written.shape[1]])
         return self._written[rows] @ written + self._levels[rows] @ levels
 
+    def residuals(self) -> np.ndarray:
+        return self.outputs - self.predicted(self.products, slice(None))
+
     def _products_of(self, rows: np.ndarray | slice) -> np.ndarray:
         roots = self._roots[rows, None]
         dense = roots * np.hstack([self._written[rows], self.outputs[rows]])
