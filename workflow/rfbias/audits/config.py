@@ -34,7 +34,7 @@ class AnalysisOptions(Options):
         default=None,
         ge=0,
         le=10_000_000,
-        description="The most refits a column in a permutation test; 0 skips all tests. Unset, "
+        description="The most refits a column in a permutation test; 0 gives no verdicts. Unset, "
         "enough to survive adjustment.",
     )
     fdr: float = Field(default=0.05, gt=0, le=0.5, description="The false discovery rate to allow.")

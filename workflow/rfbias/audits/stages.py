@@ -112,7 +112,7 @@ STAGES = {
     ),
     "predictions": Stage(
         "rfbias.audits.prediction:predictions",
-        "Checking predictions out of bag",
+        "Checking held-out predictions",
         lambda _, shape: {"trees": predicting_trees(shape.rows)},
         lambda _, shape: _forest(shape, predicting_trees(shape.rows)),
         needs=("scores",),
