@@ -20,13 +20,19 @@ encodings: [integer, factor, onehot]
 # permutation_scaled, air, ufi, conditional (for correlated variables; slow), score (the audit's).
 # Zero for noise, and equal for equal effects: share (of the variance explained).
 # Other libraries': lightgbm_gain, lightgbm_split, lightgbm_shap, xgboost_gain, xgboost_shap,
-# sklearn_shap, sklearn_permutation. Your own function: "mine:importance", for mine.py in this folder.
+# sklearn_shap, sklearn_permutation. Your own function: "mine:importance", for mine.py in this folder,
+# or "mine.R:importance".
 importances: [gini, permutation_scaled, ufi]
 # Settings for those, by name, such as {lightgbm_gain: {num_leaves: [7, 31]}}.
 methods: {}
-# Significance tests to score for false alarms and power: adds, audit, refit, quick, pimp.
-# Most refit the forest hundreds of times, so start with few seeds.
+# Significance tests to score for false alarms and power: adds, audit, refit, quick, pimp. Other
+# libraries': dcrt, loco, cfi, knockoffs, glm. Your own: "mine:test" or "mine.R:test".
+# Most refit a model many times, so start with few seeds. With tests, importances may be [].
 tests: []
+# The level at which they are scored. A change here fits nothing again.
+alpha: 0.05
+# Methods above, besides your own, whose estimates are scored against your design's truth.
+estimators: []
 
 # --- The data
 
@@ -37,9 +43,11 @@ tests: []
 #   strobl2007  rows: 120, effect: 0
 #   strobl2008  rows: 100, correlation: 0.9
 #   li2019      rows: 1000, true_among: 10
-#   friedman1, adler2022, blesch2023, chamma2023, degenhardt2019: see docs/configuration.md
+#   friedman1, adler2022, blesch2023, chamma2023, degenhardt2019, toeplitz, masked_proxy, derived,
+#   spatial, conditional: see docs/configuration.md
 #   table       real predictors; start from the example named table
 #   custom      your own variables and effects; start from the example named custom
+#   "mine:draw" or "mine.R:draw"   your own function, whose arguments are then keys here
 design: levels
 # Gini importance is in counts, so it grows with the rows.
 rows: 1000

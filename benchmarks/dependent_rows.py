@@ -7,6 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from designs import Design, Rng, coin, factor, proxies, table
+from rfbias.studies.designs.spatial import Spatial
 from rfbias.tables.dataset import Dataset
 
 
@@ -19,26 +20,14 @@ def series(rng: Rng, memory: float, rows: int = 300, slope: float = 0.4) -> Data
     return table({"x": values[0], **noise(values[2:])}, slope * values[0] + values[1])
 
 
-def fields(
-    rng: Rng, places: np.ndarray, count: int, is_smooth: bool = False, reach: float = 0.2
-) -> np.ndarray:
-    """Gaussian or exponential correlation over a share of the width, by random Fourier features."""
-    places, waves = places / np.ptp(places, axis=1).max() / reach, 300
-    found = []
-    for _ in range(count):
-        frequencies = rng.normal(size=(waves, 2))
-        frequencies /= 1 if is_smooth else abs(rng.normal(size=(waves, 1)))
-        found.append(np.cos(frequencies @ places + 2 * np.pi * rng.random((waves, 1))).sum(axis=0))
-    return np.sqrt(2 / waves) * np.array(found)
-
-
 def maps(rng: Rng, places: np.ndarray, is_smooth: bool = False, is_binary: bool = False) -> Dataset:
-    """A slope of 0.5 beside a field of SD 1. Columns are fields too, with a little noise."""
-    values = fields(rng, places, 8, is_smooth)
-    values[1:] += 0.3 * rng.normal(size=values[1:].shape)
-    y = values[0] + 0.5 * values[1] + 0.5 * rng.normal(size=places.shape[1])
-    columns = {"x": values[1], "easting": places[0], "northing": places[1], **noise(values[2:])}
-    return table(columns, y > np.median(y) if is_binary else y)
+    """The study's design, with its places as two more columns."""
+    design = Spatial(
+        field="smooth" if is_smooth else "rough", target="binary" if is_binary else "regression"
+    )
+    drawn = design.draw_at(rng, places)
+    columns = {"x": drawn.values[0], "easting": places[0], "northing": places[1]}
+    return table(columns | noise(drawn.values[1:]), drawn.target)
 
 
 def dated(rng: Rng) -> Dataset:

@@ -1,75 +1,24 @@
-"""Columns that are computed from others, and effects that only trees find.
-
-In a derived design f is a function of the other columns, of variance 1. The derived column is f
-plus noise, and the target follows f. With `part` above 0 it follows the column's own noise too.
-"""
+"""Columns that are computed from others, and effects that only trees find."""
 
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy.special import xlogy
 from sklearn.ensemble import HistGradientBoostingClassifier
 
-from designs import Design, Rng, coin, correlated, factor, table
+from designs import Design, Rng, factor, table
+from rfbias.studies.designs.base import chained
+from rfbias.studies.designs.derived import RULES, Derived
 from rfbias.tables.dataset import Dataset
 
-Rule = Callable[[Rng, int], tuple[np.ndarray, np.ndarray]]
-"""Draws the other columns, and f."""
+
+def derived(rule: str, rng: Rng, rows: int, part: float = 0, blur: float | None = None) -> Dataset:
+    drawn = Derived(rule=rule, rows=rows, effect=part, blur=blur).draw(rng)
+    names = ["x" if part else "null", *(f"other_{j}" for j in range(len(drawn.names) - 1))]
+    return table(dict(zip(names, drawn.values, strict=True)), drawn.target)
 
 
-def on_normals(count: int, function: Callable[[np.ndarray], np.ndarray]) -> Rule:
-    def rule(rng: Rng, rows: int) -> tuple[np.ndarray, np.ndarray]:
-        x = rng.normal(size=(count, rows))
-        return x, function(x)
-
-    return rule
-
-
-def five_leaves(x: np.ndarray) -> np.ndarray:
-    right = np.where(x[2] > -0.3, np.where(x[3] > 0.2, 2.0, 0.5), -1.0)
-    return np.where(x[0] > 0, right, np.where(x[1] > 0.5, 1.0, -1.5))
-
-
-def obesity(rng: Rng, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    age, height = rng.normal(size=rows), rng.normal(1.7, 0.1, rows)
-    weight = rng.normal(80, 15, rows) + 60 * (height - 1.7)
-    return np.array([age, height, weight, *rng.normal(size=(2, rows))]), weight / height**2 > 30
-
-
-def diversity(rng: Rng, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    counts = rng.poisson(rng.lognormal(2, 1, (10, rows))) * (rng.random((10, rows)) < 0.6)
-    shares = counts / np.maximum(counts.sum(axis=0), 1)
-    return counts, -xlogy(shares, shares).sum(axis=0)
-
-
-def derived(
-    rule: Rule, rng: Rng, rows: int, part: float = 0, *,
-    is_coin: bool = False, blur: float = 0.5, first_slope: float = 0,
-) -> Dataset:  # fmt: skip
-    others, f = rule(rng, rows)
-    f, own = (f - f.mean()) / f.std(), rng.normal(size=rows)
-    rest = part * own + first_slope * others[0]
-    y = coin(rng, 1.5 * f - 0.5 + rest) if is_coin else f + rest + rng.normal(size=rows)
-    columns = {"x" if part else "null": f + blur * own}
-    return table(columns | {f"other_{j}": x for j, x in enumerate(others)}, y)
-
-
-DERIVED: dict[str, Callable[..., Dataset]] = {
-    "obesity flag": partial(derived, obesity, is_coin=True, first_slope=0.5),
-    "points score": partial(
-        derived, on_normals(7, lambda x: (x[:5] > 0.5).sum(axis=0)), is_coin=True, blur=0.3
-    ),
-    "three of five": partial(
-        derived, on_normals(7, lambda x: (x[:5] > 0.3).sum(axis=0) >= 3), is_coin=True
-    ),
-    "tree of five leaves": partial(derived, on_normals(6, five_leaves)),
-    "two thresholds": partial(derived, on_normals(4, lambda x: (x[0] > 0.5) & (x[1] > 0))),
-    "larger of two": partial(derived, on_normals(4, lambda x: x[:2].max(axis=0))),
-    "Shannon's diversity": partial(derived, diversity, is_coin=True),
-    "sum of 50": partial(derived, on_normals(50, lambda x: x.sum(axis=0))),
-    "sum of 200": partial(derived, on_normals(200, lambda x: x.sum(axis=0))),
-}
+DERIVED: dict[str, Callable[..., Dataset]] = {rule: partial(derived, rule) for rule in RULES}
 
 
 def risk_score(source: Dataset) -> Callable[..., Dataset]:
@@ -94,7 +43,7 @@ def risk_score(source: Dataset) -> Callable[..., Dataset]:
 
 def blind_spot(name: str, rng: Rng, correlation: float = 0, rows: int = 1000) -> Dataset:
     """`x` has no effect on average. The nulls are its neighbours in a chain of correlations."""
-    x = correlated(rng, rows, correlation ** abs(np.subtract.outer(range(11), range(11))))
+    x = chained(rng, 11, rows, correlation)
     first, second, third, site = x[1], x[4], x[7], rng.integers(20, size=rows)
     columns = {f"null_{j}": x[j] for j in (0, 2, 3, 5, 6, 8, 9)} | {"x": first}
     if name == "slope by site":

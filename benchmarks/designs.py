@@ -11,6 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtri
 
+from rfbias.studies.designs.base import chained
+from rfbias.studies.designs.benchmarks import Toeplitz
 from rfbias.studies.designs.catalogue import simulate
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.frames import to_dataset
@@ -54,10 +56,8 @@ def published(name: str, noise: str = "null", **parameters: Any) -> Design:
 
 
 def toeplitz(rng: Rng) -> Dataset:
-    values = correlated(rng, 500, 0.8 ** abs(np.subtract.outer(range(20), range(20))))
-    slopes = np.zeros(20)
-    slopes[1::4] = 1, 0.6, 0.4, 0.3, 0.25
-    return table(named(values, slopes), slopes @ values + rng.normal(size=500))
+    drawn = Toeplitz().draw(rng)
+    return table(named(drawn.values, drawn.relevant), drawn.target)
 
 
 def proxies(rng: Rng, rows: int = 800) -> Dataset:
@@ -193,7 +193,7 @@ def censored(rng: Rng, rows: int = 400) -> Dataset:
 
 def wide(rng: Rng, rows: int = 150, columns: int = 300) -> Dataset:
     """More columns than rows, in chains."""
-    values = correlated(rng, rows, 0.6 ** abs(np.subtract.outer(range(columns), range(columns))))
+    values = chained(rng, columns, rows, 0.6)
     slopes = np.zeros(columns)
     slopes[[5, 50, 100, 200]] = 1, 0.8, 0.6, 0.5
     near = np.convolve(slopes, [1, 1, 1], "same") > 0

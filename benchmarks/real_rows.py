@@ -15,11 +15,11 @@ import pandas as pd
 from scipy.signal import lfilter
 
 import rfbias
-from dependent_rows import fields
 from designs import Rng
 from real_tables import INDEPENDENT, Table
 from rfbias.audits.result import Audit
 from rfbias.audits.verdicts import ADDS, MATTERS, is_adding
+from rfbias.studies.designs.spatial import fields
 
 SORTING_NOISE, BURN_IN = 0.3, 30
 MIX = ("cement", "blast_furnace_slag", "fly_ash", "water", "superplasticizer", "coarse_aggregate")

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from derived_designs import five_leaves
 from designs import correlated, table
 from rfbias.inference.residual.answers import ask
+from rfbias.studies.designs.derived import five_leaves
 
 COLUMNS = 6
 

@@ -1,14 +1,11 @@
-"""Sampling weights, exposures, late entry and matched sets: beside R, and by simulation.
+"""Sampling weights, exposures, late entry and matched sets: beside R, and as designs.
 
-python benchmarks/study_designs.py r
-python benchmarks/study_designs.py simulated [--seeds 400] [--only REGEX]
+python benchmarks/study_designs.py
 
-The first needs `Rscript` with the survey package (environment.yml). Each table is credited in the
+It needs `Rscript` with the survey package (environment.yml). Each table is credited in the
 documentation of the R package that it comes from.
 """
 
-import argparse
-import re
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -21,7 +18,6 @@ import pandas as pd
 from scipy.special import expit
 
 import rfbias
-from calibration import hits, rates
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.options import ReadingOptions
 from rfbias.tables.reading import table_from_frame
@@ -38,16 +34,15 @@ TABLES: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def beside_r(only: str) -> None:
+def beside_r() -> None:
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run(["Rscript", Path(__file__).with_suffix(".R"), folder], check=True)
         for name, (model, target, options) in TABLES.items():
-            if re.search(only, name):
-                table = pd.read_csv(Path(folder, f"{name}.csv"))
-                theirs = pd.read_csv(Path(folder, f"{name}_r.csv"), index_col=0)["p_value"]
-                ours = rfbias.audit(table.drop(columns=target), table[target], **options).variables
-                both = pd.DataFrame({model: theirs, "rfbias": ours["adds_p_value"][theirs.index]})
-                print(f"{name}\n{both.to_string(float_format='{:.2g}'.format)}\n", flush=True)
+            table = pd.read_csv(Path(folder, f"{name}.csv"))
+            theirs = pd.read_csv(Path(folder, f"{name}_r.csv"), index_col=0)["p_value"]
+            ours = rfbias.audit(table.drop(columns=target), table[target], **options).variables
+            both = pd.DataFrame({model: theirs, "rfbias": ours["adds_p_value"][theirs.index]})
+            print(f"{name}\n{both.to_string(float_format='{:.2g}'.format)}\n", flush=True)
 
 
 def _columns(rng: Rng, rows: int) -> pd.DataFrame:
@@ -149,20 +144,5 @@ DESIGNS: dict[str, Callable[[Rng], Dataset]] = {
 }
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["r", "simulated"])
-    parser.add_argument("--seeds", type=int, default=400)
-    parser.add_argument("--only", default="")
-    given = parser.parse_args()
-    if given.part == "r":
-        return beside_r(given.only)
-    for name, design in DESIGNS.items():
-        if re.search(given.only, name):
-            found = hits(design, given.seeds)
-            for question, column in (("related", "p_value"), ("adds", "adds_p_value")):
-                print(f"{name}, {question}: {rates(found[column], ('noise',))}", flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    beside_r()

@@ -1,11 +1,11 @@
 # A method of one's own: the remedy of Strobl et al. (2007), a conditional-inference forest, in
-# cforest.py and cforest.R. It needs R's party on the path: conda install -c conda-forge r-party
+# cforest.R. It needs R's party on the path: conda install -c conda-forge r-party
 name: cforest
 design: strobl2007
 effect: 0.1
 seeds: 200
 trees: 500
 encodings: [factor]
-importances: ["examples.cforest:importance", permutation_scaled, score]
+importances: ["examples/cforest.R:importance", permutation_scaled, score]
 methods:
-  "examples.cforest:importance": {trees: 500, mtry: 2, seconds_per_fit: 1}
+  "examples/cforest.R:importance": {trees: 500, mtry: 2, seconds_per_fit: 1}

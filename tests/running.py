@@ -2,12 +2,16 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from rfbias import read_results
 from rfbias.storage.job import carry_out, write_orders
+from rfbias.storage.keys import r_packages
 from rfbias.studies.config import parse_study
 from rfbias.studies.plan import StudyPlan
 
@@ -40,6 +44,12 @@ def jobs(*words, root=ROOT):
     counts = dict(re.findall(r"^(\w+) +(\d+)$", run.stdout + run.stderr, re.MULTILINE))
     idle = ("all", "total", "tables_files", "report_files")
     return {rule: int(count) for rule, count in counts.items() if rule not in idle}
+
+
+def need_r(*packages):
+    if not shutil.which("Rscript") or not r_packages().keys() >= set(packages):
+        stop = pytest.fail if "REQUIRE_R" in os.environ else pytest.skip
+        stop(f"needs Rscript on the path, with {', '.join(['base', *packages])}")
 
 
 def plan_of(config):

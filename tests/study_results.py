@@ -16,12 +16,15 @@ def cell_rows(
     names=None,
     borrows=False,
     yardstick=10.0,
+    asks_adding=False,
+    failed=False,
     **labels,
 ):
     """One cell's rows from a seeds x variables matrix."""
     values = np.asarray(values, dtype=float)
     seeds, variables = values.shape
     labels = {"setting": "", "encoding": "factor", "importance": "gini"} | labels
+    is_test = labels["importance"] in TESTS
     matrices = {
         "seed": np.arange(seeds)[:, None],
         "variable": names or [f"X{i}" for i in range(variables)],
@@ -32,6 +35,17 @@ def cell_rows(
         "value": values,
         "borrows": borrows,
         "yardstick": yardstick,
+        **dict.fromkeys(["truth", "low", "high"], np.nan),
+        "p_value": values if is_test else np.nan,
+        "estimate": np.nan if is_test else values,
+        "is_test": is_test,
+        "is_null": ~np.asarray(relevant) & (asks_adding | ~np.asarray(borrows)),
+        "failure": np.where(np.isnan(values).all(axis=1, keepdims=True), "It gave no values.", ""),
+        **{
+            name: labels.pop(name)
+            for name in ("truth", "estimate", "low", "high")
+            if name in labels
+        },
     }
     columns = {name: np.broadcast_to(m, values.shape).ravel() for name, m in matrices.items()}
     text = ["setting", "encoding", "importance", "variable", "kind"]

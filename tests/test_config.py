@@ -9,7 +9,7 @@ import yaml
 
 from rfbias.errors import InputError
 from rfbias.studies.config import parse_study
-from rfbias.studies.designs.catalogue import shape, simulate
+from rfbias.studies.designs.catalogue import simulate
 from rfbias.validation import Options, read_yaml, validate
 
 ROOT = Path(__file__).parents[1]
@@ -37,7 +37,7 @@ def test_example_parses_back_from_its_settings_and_simulates(path):
     study = parse_study(read_yaml(ROOT / "config.yaml"), read_yaml(path))
     assert study.name == path.stem
     assert parse_study({}, json.loads(json.dumps(study.settings, sort_keys=True))) == study
-    assert simulate(study.cells[-1].design, 0).dataset.rows == shape(study.cells[-1].design).rows
+    assert simulate(study.cells[-1].design, 0).dataset.rows == study.cells[-1].size.rows
 
 
 def test_lists_become_axes():

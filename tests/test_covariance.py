@@ -7,7 +7,6 @@ from scipy.signal import lfilter
 from scipy.spatial.distance import cdist
 
 import designs
-from dependent_rows import fields
 from rfbias.inference.residual.answers import ask
 from rfbias.inference.residual.covariance import (
     Covariance,
@@ -20,6 +19,7 @@ from rfbias.inference.residual.matrices import indicators
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.random_effects import random_effects
 from rfbias.inference.residual.seasons import seasonal_waves
+from rfbias.studies.designs.spatial import fields
 from rfbias.tables.blocks import blocks
 from rfbias.tables.target import Target
 

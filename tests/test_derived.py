@@ -10,7 +10,6 @@ from scipy.special import ndtri
 
 import designs
 import rfbias
-from derived import rate
 from derived_designs import BLIND_SPOTS, DERIVED
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.residual.answers import ask
@@ -23,6 +22,13 @@ from rfbias.tables.target import Target
 from sizes import TRUTHS, covers
 
 QUICKLY = {"trees": 20}
+
+
+def rate(design, rows, seeds, **settings):
+    """The share of data sets in which the derived column, the first, has p <= 0.05."""
+    tables = (design(np.random.default_rng([s, 2027]), rows, **settings) for s in range(seeds))
+    answers = [ask(table, [], only=table.names[:1])[0] for table in tables]
+    return np.mean([answer.addition.p_value <= 0.05 for answer in answers])
 
 
 def adding(design, seeds, only=()):

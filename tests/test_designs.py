@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.datasets import make_friedman1
 
-from rfbias.studies.designs.catalogue import DESIGNS, shape, simulate
+from rfbias.studies.designs.catalogue import DESIGNS, settings_of, simulate
 from running import plan_of
 
 LARGE = 40_000
@@ -41,7 +41,7 @@ def assert_logistic(target, logit):
 @pytest.mark.parametrize("name", [name for name in DESIGNS if name != "table"])
 def test_data_matches_its_shape_and_depends_on_the_seed_alone(name):
     design = {"design": name, "rows": 50} | ({"variables": MIXED} if name == "custom" else {})
-    size, first = shape(design), simulate(design, 1)
+    size, first = settings_of(design).shape(), simulate(design, 1)
     data = first.dataset
     assert data.values.shape == (len(data.names), 50) == (len(size.kinds), size.rows)
     assert data.values.dtype == data.target.values.dtype == np.float64

@@ -217,11 +217,8 @@ def test_a_librarys_upgrade_or_a_named_scripts_edit_changes_the_key(monkeypatch)
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        (
-            "return [1 / (1 - seed)] * 4",
-            r"seed 1 .*factor.*mine:importance .*ZeroDiv.*mine.py, line 2",
-        ),
-        ("return [1, 2]", r"seed 0 .*returned shape \(2,\), not one number for each of the 4"),
+        ("return [1 / 0] * 4", r"mine:importance .*factor.*every seed.*ZeroDiv.*mine.py, line 2"),
+        ("return [1, 2]", r"seed 0: It returned shape \(2,\), not one number for each of the 4"),
         ("pass", "returned None"),
         ("return X.to_numpy(float).mean(axis=0)", "raised ValueError"),
         ("return y[:4].set_axis(list('abcd'))", "index is not the columns"),

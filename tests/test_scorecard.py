@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,11 +7,20 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from rfbias.inference.intervals import share_interval
-from rfbias.studies.scoring.ranking import compare, rank_measures
-from rfbias.studies.scoring.scorecard import scorecard
-from rfbias.studies.scoring.true_variables import true_variables
+from rfbias.studies.scoring import ranking, variables
+from rfbias.studies.scoring import scorecard as scoring
 from running import TINY, tabulate
 from study_results import cell_rows
+
+scorecard, compare, rank_measures, true_variables = (
+    partial(function, alpha=0.05)
+    for function in (
+        scoring.scorecard,
+        ranking.compare,
+        ranking.rank_measures,
+        variables.true_variables,
+    )
+)
 
 
 def card_of(values, levels=2, relevant=False, **options):

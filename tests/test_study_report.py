@@ -9,7 +9,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from rfbias.studies.config import parse_study
 from rfbias.studies.report import figures
 from rfbias.studies.report.page import render_page
-from rfbias.studies.report.planned import TABLE_FILES, plan_figures
+from rfbias.studies.report.planned import LATEX_FILES, TABLE_FILES, plan_figures
 from rfbias.studies.report.results import StudyResults
 from rfbias.studies.scoring.scorecard import scorecard
 from rfbias.studies.scoring.summary import summarise
@@ -27,7 +27,14 @@ def study_of(**config):
 def inputs(study, results=None):
     results = invented_results(study) if results is None else results
     gains = GAINS if study.design == "levels" else None
-    return StudyResults(study, results, summarise(results), scorecard(results), gains)
+    return StudyResults(
+        study,
+        results,
+        summarise(results),
+        scorecard(results, study.alpha),
+        gains,
+        [0.1] * len(study.cells),
+    )
 
 
 def page_of(study, results=None, command="rfbias run"):
@@ -118,7 +125,11 @@ def test_the_page_stands_alone_and_says_how_to_repeat_the_run():
     page = page_of(study, command="rfbias run --cores 2")
     sources = re.findall(r'src="([^"]*)"', page)
     links = set(re.findall(r'href="([^"]*)"', page))
-    assert links == {*TABLE_FILES, *(f"figures/{name}" for name in plan_figures(study))}
+    assert links == {
+        *TABLE_FILES,
+        *LATEX_FILES,
+        *(f"figures/{name}" for name in plan_figures(study)),
+    }
     assert len(sources) == len(plan_figures(study))
     assert all(source.startswith("data:image/png;base64,") for source in sources)
     assert all(text in page for text in ("rfbias run --cores 2", "9.8.7", "max_levels"))

@@ -68,7 +68,7 @@ def test_a_re_run_does_only_what_an_edit_calls_for(tmp_path):
     # A block's key covers the code that computes its values, and no other.
     for module, due in {
         "presentation/base.html": {"plot"},
-        "measures/permutation.py": {"aggregate", "plot"},
+        "measures/permutation.py": {"plot"},
         "studies/root_gain.py": {"explain", "plot"},
         "measures/catalogue.py": {"aggregate", "plot"},
         "studies/designs/catalogue.py": {"plot"},
@@ -103,15 +103,13 @@ def test_values_do_not_depend_on_cores_threads_or_blocks():
         )
 
 
-@pytest.mark.parametrize("name", STUDIES)
-def test_example_is_fitted_and_aggregated(name, monkeypatch):
+@pytest.mark.parametrize("name", [name for name in STUDIES if name != "cforest"])  # that needs R
+def test_example_is_fitted_and_aggregated(name):
     main(["init", name])
-    # CI has no R. This stands in for it, with a number for each of Strobl's variables.
-    Path("Rscript").write_text("#!/bin/sh\ncat >/dev/null\nseq 5\n")
-    Path("Rscript").chmod(0o755)
-    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
     config = read_yaml("config.yaml") | {"seeds": 2, "trees": 3, "rows": 60}
-    config |= {"max_levels": 4} if name == "libraries" else {}
+    config |= {"libraries": {"max_levels": 4}, "conditional": {"case": "obesity flag"}}.get(
+        name, {}
+    )
     results = tabulate(config)
     cells = results.groupby(["setting", "encoding", "importance"])["seed"].nunique()
     assert cells.tolist() == [2] * len(plan_of(config).study.cells)
@@ -125,10 +123,12 @@ def test_each_design_is_published(design):
     example |= {
         "table": {"file": str(ROOT / "examples/patients.csv")},
         "degenhardt2019": {"columns": 70},
+        "conditional": {"tests": [], "case": ["Blesch", "rough field"]},
     }.get(design, {})
     small = {key: TINY[key] for key in ("seeds", "rows", "importances", "plot")}
     plan = report(example | small | {"trees": 3, "encodings": ["integer"]})
-    *figures, page, config = plan.report.results
+    *_, page, config = plan.report.results
+    figures = [path for path in plan.report.results if path.parent.name == "figures"]
     assert all(figure.read_bytes().startswith(b"\x89PNG") for figure in figures)
     assert page.read_text().count("data:image/png") > 1
     assert plan_of(read_yaml(config)).report.marker == plan.report.marker

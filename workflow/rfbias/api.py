@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace as replace_fields
 from typing import Any, Literal, Never
 
 import numpy as np
@@ -20,11 +19,11 @@ from rfbias.measures.target_encoding import encoded
 from rfbias.phrases import counted
 from rfbias.spelling import errors_in_python
 from rfbias.storage.keys import load
-from rfbias.tables.dataset import Dataset, Encoding
-from rfbias.tables.events import censored_from_arrays, split_survival
-from rfbias.tables.frames import Variable, class_labels, to_dataset
+from rfbias.tables.arrays import with_design
+from rfbias.tables.dataset import Encoding
+from rfbias.tables.events import split_survival
+from rfbias.tables.frames import class_labels
 from rfbias.tables.options import Task
-from rfbias.tables.study_design import Declared, check_combination, counted_target, sampling_weights
 from rfbias.validation import validate
 
 # `importance` starts without these.
@@ -85,7 +84,7 @@ def importance(
     y, event = split_survival(y, event)
     with errors_in_python():
         design = {"weights": weights, "exposure": exposure, "entry": entry}
-        dataset = _with_design(X, y, task, groups, event, design)
+        dataset = with_design(X, y, task, groups, event, design)
     target = dataset.target
     if task == "auto" and target.kind == "numbers" and len(pd.unique(target.values)) <= 5:
         warnings.warn(
@@ -114,30 +113,6 @@ def importance(
         )
     index = X.columns.to_flat_index() if isinstance(X, pd.DataFrame) else pd.Index(dataset.names)
     return pd.DataFrame(values.T, index.rename("variable"), labels)
-
-
-def _with_design(
-    X: Any, y: Any, task: str, groups: Any, event: Any, arrays: dict[str, Any]
-) -> Dataset:
-    arrays = {role: values for role, values in arrays.items() if values is not None}
-    check_combination(event is not None, set(arrays), task)
-    is_plain = event is None and "exposure" not in arrays
-    dataset = to_dataset(X, y, task if is_plain else "regression", groups)
-    design = {
-        role: Declared.from_array(role, values, dataset.rows, X=X, y=y)
-        for role, values in arrays.items()
-    }
-    target = dataset.target
-    if event is not None:
-        target = censored_from_arrays(X, y, event, design.get("entry"))
-    elif "exposure" in design:
-        target = counted_target(Variable("numeric", target.values), "y", design["exposure"])
-    dataset = replace_fields(dataset, target=target)
-    if "weights" not in design:
-        return dataset
-    weights = sampling_weights(design["weights"])
-    dataset = dataset.take(np.flatnonzero(weights))
-    return replace_fields(dataset, target=dataset.target.weighted(weights[weights > 0]))
 
 
 def audit(

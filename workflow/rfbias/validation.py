@@ -3,6 +3,7 @@
 import datetime
 import difflib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic import BeforeValidator, ConfigDict, field_validator, model_validat
 from rfbias.errors import InputError
 
 _NULLS = ("null", "Null", "NULL", "None", "~")
+_LITERAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?|[Tt]rue|[Ff]alse|null")
 _ALLOWED = {
     "bool": "true or false",
     "dict": "a mapping",
@@ -38,6 +40,16 @@ def as_number(value: Any) -> Any:
         with suppress(ValueError):
             value = float(value)  # such as 1e3
     return 0 if value == 0 else value  # -0.0 would hash differently
+
+
+def typed(value: Any) -> Any:
+    """For settings of no declared type: `--config` gives lists as text, and YAML 1e-3."""
+    if isinstance(value, Mapping):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(typed, value))
+    is_literal = isinstance(value, str) and _LITERAL.fullmatch(value)
+    return json.loads(value.lower()) if is_literal else _plain(value)
 
 
 def as_list(value: Any) -> list[Any]:

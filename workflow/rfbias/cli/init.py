@@ -1,14 +1,13 @@
 """`rfbias init`: a commented config to edit."""
 
 import argparse
-import re
 from pathlib import Path
 from typing import Any
 
 from rfbias.cli.workflow import BUNDLE
 from rfbias.errors import InputError
 
-COMPANIONS = ("patients.csv", "cforest.py", "cforest.R")
+COMPANIONS = ("patients.csv", "cforest.R")
 """Files that an example needs beside it, if it names them."""
 
 
@@ -29,7 +28,7 @@ def run(arguments: argparse.Namespace, _: list[str]) -> None:
     config = f"examples/{arguments.example}.yaml" if arguments.example else "config.yaml"
     text = (BUNDLE / config).read_text(encoding="utf-8")
     text = text.replace("$schema=", f"$schema={BUNDLE.as_uri()}/")
-    files = {Path("config.yaml"): re.sub(r"examples[/.](?=patients|cforest)", "", text)}
+    files = {Path("config.yaml"): text.replace("examples/", "")}
     for name in COMPANIONS:
         if name in text:
             files[Path(name)] = (BUNDLE / "examples" / name).read_text("utf-8")

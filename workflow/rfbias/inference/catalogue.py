@@ -4,13 +4,15 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from rfbias.inference.sizes import QUICK_DRAWS_PER_REFIT
-from rfbias.measures.catalogue import Method
+from rfbias.measures.catalogue import Method, Question
 
 
 @dataclass(frozen=True, kw_only=True)
 class Test(Method):
     unit: str = "p-value"
     reads: tuple[str, ...] = ("trees",)
+    is_test: bool = True
+    question: Question = "related"
     procedure: str
     """For the methods paragraph, with {refits} for their most."""
     limit: str = ""
@@ -20,11 +22,17 @@ class Test(Method):
     draws_per_refit: int = 1
 
 
-_RESIDUAL = {"cost": 5, "reads": (), "libraries": ("numpy", "scipy"), "permutes": False}
+_RESIDUAL = {
+    "cost": 50,
+    "least_seconds": 0.2,
+    "reads": (),
+    "libraries": ("numpy", "scipy"),
+    "permutes": False,
+}
 
 TESTS = {
     "audit": Test(
-        "rfbias.inference.residual.answers:related_test",
+        "rfbias.audits.study_tests:related",
         "Audit test",
         procedure="Whether a predictor is related to the target was tested on its own, beside the "
         "terms of that model that it does not depend on, and by the test above, in one Cauchy "
@@ -58,16 +66,15 @@ TESTS = {
         serves_all=True,
     ),
     "adds": Test(
-        "rfbias.inference.residual.answers:adds_test",
+        "rfbias.audits.study_tests:adds",
         "Adds beyond the others",
         procedure="",
+        question="adds",
         **_RESIDUAL,  # type: ignore[arg-type]
     ),
 }
 
 if TYPE_CHECKING:  # which cannot follow a name that is built from a table
-    TestName = str
     RelatedTestName = str
 else:
-    TestName = Literal[*TESTS]
     RelatedTestName = Literal[*(name for name in TESTS if name != "adds")]

@@ -10,6 +10,8 @@ _GROWING = ("trees", "mtry", "node_size", "min_leaf", "max_depth", "replace", "s
 _WITHOUT_FACTORS = ("integer", "onehot", *TARGET_ENCODINGS)
 _GAIN, _RISE = "impurity decrease per tree", "rise in out-of-bag error"
 
+Question = Literal["adds", "related"]
+
 
 @dataclass(frozen=True)
 class Method:
@@ -35,8 +37,11 @@ class Method:
     """Whether it holds all its trees and indicator columns in memory."""
     is_outside: bool = False
     """If so, its function takes a data frame, and settings of its own."""
-    extra: str = ""
-    """The module that it needs, and that rfbias does not install."""
+    extras: tuple[str, ...] = ()
+    """The modules that it needs, and that rfbias does not install."""
+    is_test: bool = False
+    question: Question = "adds"
+    """What its p-values ask. What only follows a true variable is related, but adds nothing."""
     least_seconds: float = 0
     """For one fit, however small the data."""
     source: str = ""
@@ -96,30 +101,46 @@ _SHAP = "mean absolute SHAP"
 LIBRARY_MEASURES = {
     "lightgbm_gain": _LIBRARY(
         "rfbias.measures.libraries.with_lightgbm:gain", "LightGBM gain", "total gain", 3,
-        extra="lightgbm",
+        extras=("lightgbm",),
     ),
     "lightgbm_split": _LIBRARY(
         "rfbias.measures.libraries.with_lightgbm:split", "LightGBM splits", "splits", 3,
-        extra="lightgbm",
+        extras=("lightgbm",),
     ),
     "lightgbm_shap": _LIBRARY(
         "rfbias.measures.libraries.with_lightgbm:shap", "LightGBM SHAP", _SHAP, 30,
-        extra="lightgbm",
+        extras=("lightgbm",),
     ),
     "xgboost_gain": _LIBRARY(
         "rfbias.measures.libraries.with_xgboost:gain", "XGBoost gain", "total gain", 4,
-        extra="xgboost",
+        extras=("xgboost",),
     ),
     "xgboost_shap": _LIBRARY(
-        "rfbias.measures.libraries.with_xgboost:shap", "XGBoost SHAP", _SHAP, 16, extra="xgboost"
+        "rfbias.measures.libraries.with_xgboost:shap", "XGBoost SHAP", _SHAP, 16,
+        extras=("xgboost",),
     ),
     "sklearn_shap": _LIBRARY(
-        "rfbias.measures.libraries.with_sklearn:shap", "Forest SHAP", _SHAP, 150, extra="shap",
-        encodings=_WITHOUT_FACTORS,
+        "rfbias.measures.libraries.with_sklearn:shap", "Forest SHAP", _SHAP, 150,
+        extras=("shap",), encodings=_WITHOUT_FACTORS,
     ),
     "sklearn_permutation": _LIBRARY(
         "rfbias.measures.libraries.with_sklearn:permutation", "In-sample permutation",
         "fall in accuracy or R\N{SUPERSCRIPT TWO}", 100, encodings=_WITHOUT_FACTORS,
+    ),
+}  # fmt: skip
+
+_RIVAL = partial(
+    _LIBRARY, unit="p-value", sums_columns=False, keeps_trees=False, is_test=True,
+    extras=("hidimstat", "lightgbm"), least_seconds=0.5,
+)  # fmt: skip
+LIBRARY_TESTS = {
+    "dcrt": _RIVAL("rfbias.measures.libraries.with_hidimstat:dcrt", "dCRT", cost=200),
+    "loco": _RIVAL("rfbias.measures.libraries.with_hidimstat:loco", "LOCO", cost=500),
+    "cfi": _RIVAL("rfbias.measures.libraries.with_hidimstat:cfi", "CFI", cost=500),
+    "knockoffs": _RIVAL("rfbias.measures.libraries.with_hidimstat:knockoffs", "Knockoffs", cost=9),
+    "glm": _RIVAL(
+        "rfbias.measures.libraries.with_statsmodels:glm", "GLM", cost=3, extras=("statsmodels",),
+        least_seconds=0.05,
     ),
 }  # fmt: skip
 

@@ -39,6 +39,8 @@ ENCODING_MARKERS = {
     "target": "P",
     "target_crossfit": "X",
 }
+LINE_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#000000", "#56B4E9")
+"""For methods, in a figure of one encoding."""
 INK = "#1f2328"
 MUTED = "#59636e"
 GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (3, 3)), "zorder": 1}

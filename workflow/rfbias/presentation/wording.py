@@ -10,6 +10,10 @@ _ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 _FEWEST_LETTERS = 9
 _ABBREVIATIONS = {
     "AIR": "actual impurity reduction",
+    "CFI": "conditional feature importance",
+    "dCRT": "the distilled conditional randomisation test",
+    "GLM": "a generalised linear model",
+    "LOCO": "leaving one covariate out",
     "PIMP": "permutation importance with a shuffled target",
     "SHAP": "Shapley additive explanations",
     "UFI": "unbiased feature importance, a Gini that is checked on out-of-bag rows",
@@ -50,7 +54,8 @@ def joined(items: Iterable[str]) -> str:
 
 
 def sentence_case(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """A name such as dCRT or mine:test keeps its case."""
+    return text[:1].upper() + text[1:] if re.match(r"[^\W_A-Z]*(?![\w:./])", text) else text
 
 
 def shortened(text: str, limit: int) -> str:

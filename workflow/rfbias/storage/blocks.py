@@ -2,11 +2,13 @@
 
 import io
 import itertools
+import json
 import math
 import re
 import zipfile
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +17,7 @@ from rfbias.errors import InputError
 from rfbias.storage.files import replacing
 
 _NAME = re.compile(r"(\d+)-(\d+)\.zip")
-_MEMBER = "block.npy"
+_MEMBER, _FAILURES = "block.npy", "failures.json"
 _DAMAGE = (FileNotFoundError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, EOFError)
 
 
@@ -27,25 +29,46 @@ def span_of(block: Path) -> range:
     return range(*map(int, block.stem.split("-")))
 
 
-def write_block(path: Path, columns: dict[str, np.ndarray]) -> None:
+def write_block(
+    path: Path, columns: dict[str, np.ndarray], failures: dict[int, str] | None = None
+) -> None:
+    """`failures` are messages, by seed."""
     layout = [(name, column.dtype) for name, column in columns.items()]
     content = io.BytesIO()
     np.save(content, np.rec.fromarrays(list(columns.values()), layout))
     with replacing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(_MEMBER, content.getvalue(), compresslevel=1)
+        if failures:
+            archive.writestr(_FAILURES, json.dumps(list(failures.items())))
 
 
 def read_block(path: Path) -> dict[str, np.ndarray]:
+    with _opened(path) as archive:
+        records = np.load(io.BytesIO(archive.read(_MEMBER)))
+    return {name: np.ascontiguousarray(records[name]) for name in records.dtype.names}
+
+
+def read_failures(folder: Path, count: int) -> dict[int, str]:
+    """Those of 0 .. count - 1."""
+    failures = {}
+    for path in cover(folder, count, count):
+        with _opened(path) as archive:
+            if _FAILURES in archive.namelist():
+                failures.update(json.loads(archive.read(_FAILURES)))
+    return {seed: message for seed, message in failures.items() if seed < count}
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     """The zip format's checksum keeps damage from passing for data."""
     content = io.BytesIO(path.read_bytes() if path.exists() else b"")
     try:
-        records = np.load(io.BytesIO(zipfile.ZipFile(content).read(_MEMBER)))
+        yield zipfile.ZipFile(content)
     except (*_DAMAGE, ValueError, OverflowError):
         path.unlink(missing_ok=True)
         raise InputError(
             f"{path} was damaged or deleted. Run the same command again to compute it anew."
         ) from None
-    return {name: np.ascontiguousarray(records[name]) for name in records.dtype.names}
 
 
 def cover(folder: Path, count: int, block_size: int, coming: Iterable[range] = ()) -> list[Path]:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import subprocess
 from functools import cache
 from importlib import import_module, metadata
 from pathlib import Path
@@ -14,9 +15,25 @@ HASH = "[0-9a-f]" * 16
 
 _IMPORT = re.compile(r"from (rfbias\.[\w.]+|rfbias) import (\([^)]*\)|.*)")
 _REFERENCE = re.compile(r'"(rfbias\.[\w.]+):\w+"')
-_RESOURCE = re.compile(r'"(\w+\.(?:html|csv))"')
+_RESOURCE = re.compile(r'"(\w+\.(?:html|csv|R))"')
 
-version = cache(metadata.version)
+R = "R:"
+"""Starts the name of a package of R's. R itself is its package base."""
+
+
+@cache
+def version(library: str) -> str:
+    if library.startswith(R):
+        return r_packages().get(library.removeprefix(R), "")
+    return metadata.version(library)
+
+
+@cache
+def r_packages() -> dict[str, str]:
+    """The versions of those that are installed. Where one is there twice, R takes the first."""
+    code = 'x <- installed.packages(); writeLines(paste("package", x[, 1], x[, "Version"]))'
+    listing = subprocess.run(["Rscript", "-e", code], capture_output=True, text=True, check=False)
+    return dict(reversed(re.findall(r"^package (\S+) (\S+)$", listing.stdout, re.MULTILINE)))
 
 
 def digest(content: object) -> str:

@@ -1,4 +1,4 @@
-"""The files and libraries that a user's method really used, and whether they are as they were.
+"""The files and libraries that a user's code really used, and whether they are as they were.
 
 Only a run shows them, so they cannot be part of a key. Each job leaves a record of them instead,
 and a cell whose records no longer hold starts a new edition, in a folder of its own.
@@ -67,8 +67,8 @@ class Watch:
             return
         self._read[name] = None  # hashing opens it too
         self._read[name] = None if is_fresh else _checksum(name)
-        # A compiled library, such as pyarrow, opens files unheard.
-        for named in map(os.path.relpath, named_files(path) if path.suffix == ".py" else []):
+        # R, and a compiled library such as pyarrow, open files unheard.
+        for named in map(os.path.relpath, named_files(path)):
             if not named.endswith(".log") and named not in self._read:
                 self.note(named, may_write=False)
                 self._only_named.add(named)
@@ -128,7 +128,7 @@ def _is_users(path: Path) -> bool:
         return False
     if whole.is_relative_to(PACKAGE) or whole.is_relative_to(sysconfig.get_path("stdlib")):
         return False
-    if whole.suffix == ".py" or ".." not in path.parts:
+    if whole.suffix.lower() in (".py", ".r") or ".." not in path.parts:
         return True
     is_hidden = any(part.startswith(".") and part != ".." for part in path.parts)
     return not (is_hidden or any(map(whole.is_relative_to, _SYSTEM_FOLDERS)))

@@ -3,18 +3,21 @@
 import itertools
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from rfbias.forest.settings import ForestSettings
-from rfbias.measures.catalogue import LIBRARY_MEASURES, Method
+from rfbias.measures.catalogue import LIBRARY_MEASURES, LIBRARY_TESTS, Method
 from rfbias.studies import grid_checks
-from rfbias.studies.designs.catalogue import DESIGNS, shape
+from rfbias.studies.design_keys import design_keys, without_design_keys
+from rfbias.studies.designs.catalogue import design_named, settings_of
 from rfbias.studies.designs.published import Published
 from rfbias.studies.methods import RESERVED, method_named, resolve, why_skipped
 from rfbias.studies.options import ForestOptions, MethodOptions, StudyOptions
+from rfbias.studies.quantities import TAKEN_NAMES
 from rfbias.studies.sweep import Point, Scalar, axis_lengths, sweep
-from rfbias.validation import as_list, refusal, unknown_key, validate
+from rfbias.tables.dataset import Shape
+from rfbias.validation import as_list, refusal, typed, validate
 
 _NOT_RECORDED = ("overwrite", "threads", "block_size", "job_seconds")
 
@@ -22,11 +25,16 @@ _NOT_RECORDED = ("overwrite", "threads", "block_size", "job_seconds")
 @dataclass(frozen=True)
 class Cell:
     design: dict[str, Any]
+    size: Shape
+    data: str
+    """The fingerprint of the design's file or code."""
     forest: dict[str, Any]
     encoding: str
     importance: str
     """The name of a measure or of a test."""
     axes: dict[str, Scalar]
+    method_axes: tuple[str, ...]
+    """Those that are a setting of one method."""
     setting: str
     """The axes as a label, such as "mtry=3, replace=false"."""
     setting_read: str
@@ -39,12 +47,13 @@ class Cell:
     @property
     def labels(self) -> dict[str, Any]:
         coordinates = {"encoding": self.encoding, "importance": self.importance}
-        return {"setting": self.setting, **self.axes, **coordinates}
+        axes = {f"{k}_setting" if k in TAKEN_NAMES else k: v for k, v in self.axes.items()}
+        return {"setting": self.setting, **axes, **coordinates}
 
     def published(self, quantity: str) -> Published | None:
         """Someone else's value, if it was found with this cell's settings."""
         given = self.labels | self.design | self.forest
-        known = DESIGNS[self.design["design"]].published
+        known = design_named(self.design["design"]).published
         return next((p for p in known if p.quantity == quantity and p.holds_for(given)), None)
 
 
@@ -73,17 +82,21 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
     """The study that config.yaml (`base`) and the command line describe, or one InputError."""
     raw = _merged(_inherited(base, overrides), overrides)
     options = validate(StudyOptions, _owned_by(StudyOptions, raw))
-    _check_keys(raw, options.design)
+    if not options.importances and "encodings" not in raw:
+        options = options.model_copy(update={"encodings": ["factor"]})
 
-    parameters = DESIGNS[options.design].parameters
-    raw_design = parameters.respell(_owned_by(parameters, raw))
+    parameters = design_named(options.design).parameters
+    raw_design = parameters.respell(design_keys(raw, options.design))
     raw_forest = _owned_by(ForestOptions, raw)
     raw_methods = _owned_by(MethodOptions, raw)
     if isinstance(given := raw.get("methods"), Mapping):
         # An override may run fewer methods than config.yaml has settings for.
-        unused = {*LIBRARY_MEASURES, *map(str, as_list(base.get("importances")))}
-        unused -= set(options.importances)
-        raw_methods = {"methods": {name: given[name] for name in given if name not in unused}}
+        unused = {*LIBRARY_MEASURES, *LIBRARY_TESTS}
+        unused |= {str(name) for key in ("importances", "tests") for name in as_list(base.get(key))}
+        unused -= {*options.importances, *options.tests}
+        raw_methods = {
+            "methods": typed({name: given[name] for name in given if name not in unused})
+        }
     lengths = axis_lengths(raw_design, parameters.not_swept) | axis_lengths(raw_forest)
     lengths |= axis_lengths(raw_methods, RESERVED)
     grid_checks.check_cell_count(options, lengths)
@@ -92,19 +105,18 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
     variants = sweep(MethodOptions, raw_methods, RESERVED)
     engines = dict.fromkeys(forest.values["engine"] for forest in forests.points)
     methods = {engine: _methods(options, engine, variants.points[0]) for engine in engines}
-    grid_checks.check_grid(options, designs.points, forests.points, methods, len(variants.points))
+    data = [_data(options.design, design) for design in designs.points]
+    sizes = [(each.design, each.size) for each in data]
+    grid_checks.check_grid(options, sizes, forests.points, methods, len(variants.points))
 
     cells: list[Cell] = []
     skipped: list[Cell] = []
-    for design in designs.points:
-        size = shape({"design": options.design, **design.values})
-        for forest, variant, encoding in itertools.product(
-            forests.points, variants.points, options.encodings
-        ):
-            for name, method in methods[forest.values["engine"]].items():
-                cell = _cell(options.design, (design, forest, variant), encoding, name, method)
-                cell = replace(cell, skipped=why_skipped(method, encoding, size))
-                (skipped if cell.skipped else cells).append(cell)
+    for each, forest, variant, encoding in itertools.product(
+        data, forests.points, variants.points, options.encodings
+    ):
+        for name, method in methods[forest.values["engine"]].items():
+            cell = _cell(each, forest, variant, encoding, name, method)
+            (skipped if cell.skipped else cells).append(cell)
     if not cells:
         first = skipped[0]
         allowed = f"one that {first.importance} can do. Under {first.encoding}, {first.skipped}"
@@ -116,46 +128,58 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
 
 
 def _methods(options: StudyOptions, engine: str, variant: Point) -> dict[str, Method]:
-    own = variant.values["methods"]
-    outside = [name for name in options.importances if method_named(name).is_outside]
+    own, names = variant.values["methods"], options.importances + options.tests
+    outside = [name for name in names if method_named(name).is_outside]
     for name in own.keys() - set(outside):
-        allowed = f"the libraries' and your own methods in importances: {', '.join(outside)}"
+        allowed = f"the libraries' and your own methods in this study: {', '.join(outside)}"
         raise refusal("methods", name, allowed)
-    return {
-        name: resolve(name, engine, own.get(name, {}))
-        for name in options.importances + options.tests
-    }
+    return {name: resolve(name, name in options.tests, engine, own.get(name, {})) for name in names}
+
+
+class _Data(NamedTuple):
+    design: dict[str, Any]
+    axes: dict[str, Scalar]
+    size: Shape
+    fingerprint: str
+
+
+def _data(name: str, point: Point) -> _Data:
+    design = {"design": name, **point.values}
+    settings = settings_of(design)
+    return _Data(design, point.axes, settings.shape(), settings.fingerprint())
 
 
 def _cell(
-    name: str, points: tuple[Point, Point, Point], encoding: str, importance: str, method: Method
+    design: _Data, forest: Point, variant: Point, encoding: str, importance: str, method: Method
 ) -> Cell:
-    design, forest, variant = points
     settings = ForestSettings(**{key: forest.values[key] for key in method.reads}).model_dump()
     own = variant.values["methods"].get(importance, {})
     axes = design.axes | forest.axes | variant.axes
     read = [*design.axes, *method.reads, *["engine"] * (not method.is_outside)]
     read += [axis for axis in variant.axes if axis.startswith(f"{importance}.")]
-    labels = {axis: f"{axis}={_label(value)}" for axis, value in axes.items()}
     return Cell(
-        {"design": name, **design.values},
+        design.design,
+        design.size,
+        design.fingerprint,
         settings,
         encoding,
         importance,
         axes,
-        ", ".join(labels.values()),
-        ", ".join(label for axis, label in labels.items() if axis in read),
+        tuple(variant.axes),
+        setting_label(axes),
+        setting_label({axis: value for axis, value in axes.items() if axis in read}),
         method,
         {key: value for key, value in own.items() if key not in RESERVED},
+        why_skipped(method, encoding, design.size),
     )
+
+
+def setting_label(axes: Mapping[str, Scalar]) -> str:
+    return ", ".join(f"{axis}={_label(value)}" for axis, value in axes.items())
 
 
 def _label(value: Scalar) -> str:
     return value if isinstance(value, str) else json.dumps(value).removesuffix(".0")
-
-
-def _designs_with(key: str) -> list[str]:
-    return [name for name, design in DESIGNS.items() if key in design.parameters.model_fields]
 
 
 def _inherited(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -163,7 +187,7 @@ def _inherited(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Mapping
     design = base.get("design", StudyOptions().design)
     if overrides.get("design", design) == design and "variables" not in overrides:
         return base
-    return {key: value for key, value in base.items() if not _designs_with(key)}
+    return without_design_keys(base, str(design))
 
 
 def _merged(base: Mapping[Any, Any], overrides: Mapping[Any, Any]) -> dict[str, Any]:
@@ -179,15 +203,3 @@ def _merged(base: Mapping[Any, Any], overrides: Mapping[Any, Any]) -> dict[str, 
 
 def _owned_by(model_class: type[Any], raw: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in raw.items() if key in model_class.model_fields}
-
-
-def _check_keys(raw: Mapping[str, Any], design: str) -> None:
-    own = list(DESIGNS[design].parameters.model_fields)
-    known = [*StudyOptions.model_fields, *own, *ForestOptions.model_fields, "methods"]
-    for key, value in raw.items():
-        if key in known:
-            continue
-        if owners := _designs_with(key):
-            allowed = f"only with design {' or '.join(owners)}; {design} takes {', '.join(own)}"
-            raise refusal(key, value, allowed)
-        raise unknown_key(key, value, known)

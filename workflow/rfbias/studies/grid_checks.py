@@ -8,7 +8,6 @@ from typing import Any
 from rfbias.errors import InputError
 from rfbias.measures.catalogue import Method
 from rfbias.measures.needs import check_settings
-from rfbias.studies.designs.catalogue import shape
 from rfbias.studies.options import ForestOptions, StudyOptions
 from rfbias.studies.sweep import Point
 from rfbias.tables.dataset import Shape, check_size
@@ -33,17 +32,16 @@ def check_cell_count(options: StudyOptions, axis_lengths: Mapping[str, int]) -> 
 
 def check_grid(
     options: StudyOptions,
-    designs: list[Point],
+    designs: list[tuple[dict[str, Any], Shape]],
     forests: list[Point],
     methods: dict[str, dict[str, Method]],
     variants: int,
 ) -> None:
     """`methods` are by engine, and `variants` counts the combinations of their own settings."""
     variables = 0
-    for design, encoding in itertools.product(designs, options.encodings):
-        size = shape({"design": options.design, **design.values})
+    for (design, size), encoding in itertools.product(designs, options.encodings):
         columns = size.columns(encoding)
-        _check_data_size(design.values, size, columns, encoding)
+        _check_data_size(design, size, columns, encoding)
         for forest in forests:
             offered = methods[forest.values["engine"]]
             check_settings(ForestOptions(**forest.values), offered, size.rows, columns, "setting")

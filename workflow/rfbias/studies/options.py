@@ -1,23 +1,34 @@
 """The keys of a study's config that no design owns, with their defaults and limits."""
 
 import re
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from rfbias.forest.settings import MAX_TREES, ForestSettings
-from rfbias.inference.catalogue import TestName
+from rfbias.inference.catalogue import TESTS
+from rfbias.measures.catalogue import LIBRARY_MEASURES, LIBRARY_TESTS, MEASURES, Question
+from rfbias.storage.user_code import is_reference
 from rfbias.studies.designs.catalogue import DESIGNS
-from rfbias.studies.methods import check_name
 from rfbias.tables.dataset import ENCODINGS, Encoding
 from rfbias.validation import Options, as_list, as_number, refusal, unknown_name
 
+ALPHA = 0.05
 MAX_SEEDS = 1_000_000
 
-if TYPE_CHECKING:
-    DesignName = str
-else:  # Built from the registries, which a type checker cannot follow.
-    DesignName = Literal[*DESIGNS]
+
+def _ours_or_a_function(key: str, names: list[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names and not is_reference(name):
+            raise unknown_name(key, name, [*names, "module:function", "file.R:function"])
+        return name
+
+    return AfterValidator(check)
+
+
+ImportanceName = Annotated[str, _ours_or_a_function("importances", [*MEASURES, *LIBRARY_MEASURES])]
+TestName = Annotated[str, _ours_or_a_function("tests", [*TESTS, *LIBRARY_TESTS])]
+DesignName = Annotated[str, _ours_or_a_function("design", [*DESIGNS])]
 
 
 class Plot(Options):
@@ -46,6 +57,8 @@ class MethodOptions(Options):
             seconds = as_number(settings.get("seconds_per_fit", 1))
             if not (isinstance(seconds, int | float) and 0 < float(seconds) < 1e7):
                 raise refusal(f"methods.{name}.seconds_per_fit", seconds, "a number above 0")
+            if (question := settings.get("question", "adds")) not in get_args(Question):
+                raise unknown_name(f"methods.{name}.question", question, get_args(Question))
             for encoding in as_list(settings.get("encodings")):
                 if encoding not in get_args(Encoding):
                     raise unknown_name(f"methods.{name}.encodings", encoding, get_args(Encoding))
@@ -56,10 +69,12 @@ class StudyOptions(Options):
     name: str = "levels"
     seeds: int = Field(default=100, ge=1, le=MAX_SEEDS)
     encodings: list[Encoding] = Field(default=list(ENCODINGS), min_length=1)
-    importances: list[Annotated[str, AfterValidator(check_name)]] = Field(
-        default=["gini", "permutation_scaled", "ufi"], min_length=1
-    )
+    importances: list[ImportanceName] = Field(default=["gini", "permutation_scaled", "ufi"])
     tests: list[TestName] = Field(default=[])
+    alpha: float = Field(default=ALPHA, gt=0, lt=1)
+    estimators: list[str] = Field(
+        default=[], description="Methods, besides your own, that estimate the design's truth."
+    )
     design: DesignName = "levels"
     overwrite: bool = False
     threads: int = Field(default=1, ge=1, le=1024)
@@ -75,3 +90,14 @@ class StudyOptions(Options):
                 "a folder name, not a path: a letter or digit, then up to 99 more or _ . + -"
             )
         return name
+
+    @model_validator(mode="after")
+    def _check_methods(self) -> Self:
+        methods = self.importances + self.tests
+        if not methods:
+            raise refusal("importances", [], "an empty list only if there are tests")
+        for name in set(self.importances) & set(self.tests):
+            raise refusal("tests", name, "a name that is not in importances too")
+        for name in set(self.estimators) - set(methods):
+            raise unknown_name("estimators", name, methods)
+        return self

@@ -2,6 +2,8 @@
 
 import json
 import math
+import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +12,6 @@ from typing import Any
 
 from rfbias.errors import InputError
 from rfbias.forest.settings import ForestSettings
-from rfbias.inference.catalogue import TESTS
 from rfbias.measures.needs import Cost, forest_cost, job_seconds
 from rfbias.storage.blocks import cover, span_of
 from rfbias.storage.keys import digest, key
@@ -18,19 +19,21 @@ from rfbias.storage.ownership import Ledger, Owner
 from rfbias.storage.publishing import Publication
 from rfbias.storage.watching import current_edition
 from rfbias.studies.config import Cell, Study, parse_study
-from rfbias.studies.designs.catalogue import DESIGNS, fingerprint, shape
-from rfbias.studies.report.planned import TABLE_FILES, plan_figures
+from rfbias.studies.designs.catalogue import DESIGNS, design_named, settings_of
+from rfbias.studies.report.planned import LATEX_FILES, TABLE_FILES, plan_figures
 from rfbias.validation import read_yaml
 
 MOST_ROWS_PER_BLOCK = 1_000_000
-_MB_PER_RESULT_ROW = 4e-4
+_MB_PER_RESULT_ROW = 6e-4
+_LONGER_JOBS = 5
+"""For jobs that take seconds to start, as long as every core still gets two."""
 
 
 @dataclass(frozen=True)
 class StudyPlan:
     study: Study
     _editions: dict[str, str] = field(default_factory=dict, init=False)
-    """Of users' methods. Each is settled once, so that a plan agrees with itself."""
+    """Of users' code. Each is settled once, so that a plan agrees with itself."""
 
     @property
     def folder(self) -> Path:
@@ -59,6 +62,11 @@ class StudyPlan:
         seconds, blocks = job_seconds(self.study.job_seconds, on_cluster), []
         for names in dict.fromkeys(self._sharing.values()):
             by_time = int(seconds / self._seed_cost(names[0]).seconds)
+            if not (on_cluster or self.study.job_seconds) and _loads_libraries(
+                self.cells[names[0]]
+            ):
+                fits = self.study.seeds * len(self.cells) // (2 * (os.process_cpu_count() or 1))
+                by_time = max(by_time, min(_LONGER_JOBS * by_time, fits))
             by_memory = MOST_ROWS_PER_BLOCK // self._rows_per_seed(names[0])
             size = self.study.block_size or max(min(by_time, by_memory), 1)
             by_span: dict[range, list[Path]] = {}
@@ -81,14 +89,14 @@ class StudyPlan:
 
     @cached_property
     def explain_orders(self) -> dict[str, Any]:
-        levels = [count for cell in self.cells.values() for count in shape(cell.design).levels]
+        levels = [count for cell in self.cells.values() for count in cell.size.levels]
         step = "rfbias.studies.root_gain:explain_bias"
         return {"step": step, "min_levels": min(levels), "max_levels": max(levels)}
 
     @cached_property
     def root_gains(self) -> list[Path]:
         """One block, or none for a design without the figure that explains the bias."""
-        if not DESIGNS[self.study.design].needs_root_gains:
+        if not design_named(self.study.design).needs_root_gains:
             return []
         return cover(
             self.folder / "cache" / f"root-gains-{key(self.explain_orders, 'numpy')}", 1, 1
@@ -100,7 +108,7 @@ class StudyPlan:
             "step": "rfbias.studies.aggregate:aggregate",
             "names": TABLE_FILES,
             "settings": {k: v for k, v in self.study.recorded_settings.items() if k != "plot"},
-            "cells": [(self._cache_name(cell), cell.labels) for cell in self.study.cells],
+            "cells": [(self._cache_name(c), c.labels, self._reading(c)) for c in self.study.cells],
             "skipped": [cell.labels | {"verdict": "skipped"} for cell in self.study.skipped],
         }
         return Publication(self.folder, "tables", orders)
@@ -110,7 +118,12 @@ class StudyPlan:
         figures = [f"figures/{name}" for name in plan_figures(self.study)]
         orders = {
             "step": "rfbias.studies.publish:publish",
-            "names": [*figures, "report.html", *["config.yaml"] * (not self._has_users_config())],
+            "names": [
+                *figures,
+                *LATEX_FILES,
+                "report.html",
+                *["config.yaml"] * (not self._has_users_config()),
+            ],
             "settings": self.study.recorded_settings,
             "root_gains": self.root_gains[0].parent.name if self.root_gains else "",
         }
@@ -124,6 +137,15 @@ class StudyPlan:
         due = [name for each in self.publications if not each.is_done for name in each.names]
         Ledger.of(self.folder).check(Owner(), due, self.study.overwrite)
 
+    def _reading(self, cell: Cell) -> dict[str, bool]:
+        """How its values are scored, which changes no fit."""
+        method = cell.method
+        return {
+            "is_test": method.is_test,
+            "asks_adding": method.question == "adds",
+            "is_estimator": bool(method.source) or cell.importance in self.study.estimators,
+        }
+
     def _has_users_config(self) -> bool:
         """One that describes this very study stands in for ours."""
         if Ledger.of(self.folder).is_foreign("config.yaml"):
@@ -134,9 +156,9 @@ class StudyPlan:
 
     def _cache_name(self, cell: Cell) -> str:
         """Named by all that fixes the values: a change refits, and changing back does not."""
-        label = cell.importance.replace(":", ".")[:100]
+        label = re.sub(r"[^\w.]", ".", cell.importance, flags=re.ASCII)[:100]
         name = f"{cell.encoding}-{label}-{key(_fit_orders(cell), *cell.method.libraries)}"
-        if cell.method.source and name not in self._editions:
+        if _is_watched(cell) and name not in self._editions:
             self._editions[name] = current_edition(self.folder / "cache" / name).name
         return self._editions.get(name, name)
 
@@ -149,11 +171,11 @@ class StudyPlan:
         return self.cells[name]
 
     def _rows_per_seed(self, name: str) -> int:
-        return len(shape(self._cell(name).design).levels) * len(self._sharing[name])
+        return len(self._cell(name).size.levels) * len(self._sharing[name])
 
     def _seed_cost(self, name: str) -> Cost:
         cell = self._cell(name)
-        size, settings = shape(cell.design), ForestSettings(**cell.forest)
+        size, settings = cell.size, ForestSettings(**cell.forest)
         growing = len(self._sharing[name]) - 1
         cost = sum(self.cells[each].method.cost for each in self._sharing[name]) - growing
         method = replace(cell.method, cost=cost)
@@ -164,20 +186,28 @@ def _time_written(block: Path) -> float:
     return block.stat().st_mtime_ns if block.exists() else math.inf
 
 
+def _loads_libraries(cell: Cell) -> bool:
+    return cell.method.is_outside or _is_watched(cell)
+
+
+def _is_watched(cell: Cell) -> bool:
+    return bool(cell.method.source) or cell.design["design"] not in DESIGNS
+
+
 def _fit_orders(cell: Cell) -> dict[str, Any]:
-    parameters = dict(cell.design)
-    design = DESIGNS[parameters.pop("design")].parameters
-    method = cell.method
+    parameters, method = settings_of(cell.design), cell.method
+    design = type(parameters)
     outside = {"settings": cell.method_settings, "source": method.source, "files": method.files}
     orders = {
         "step": "rfbias.studies.fit:fit_block",
         "design": f"{design.__module__}:{design.__name__}",
-        "parameters": parameters,
+        "parameters": parameters.model_dump(),
         "method": cell.method.function,
         "forest": {name: cell.forest[name] for name in cell.method.reads},
         "encoding": cell.encoding,
-        "data": fingerprint(cell.design),
-        "yardstick": cell.importance not in TESTS,
+        "data": cell.data,
+        "is_test": method.is_test,
+        "is_watched": _is_watched(cell),
         "outside": outside if cell.method.is_outside else {},
     }
     # Sorted throughout, as its key is: the order of a config's lines must not reach a job.

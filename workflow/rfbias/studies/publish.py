@@ -16,6 +16,7 @@ from rfbias.storage.versions import versions
 from rfbias.studies.config import parse_study
 from rfbias.studies.report.figures import draw_figure
 from rfbias.studies.report.forking import map_in_processes
+from rfbias.studies.report.latex import latex_tables
 from rfbias.studies.report.page import render_page
 from rfbias.studies.report.planned import plan_figures
 from rfbias.studies.report.results import StudyResults
@@ -26,12 +27,14 @@ from rfbias.studies.scoring.summary import summarise
 def publish(
     marker: Path, threads: int, names: list[str], settings: dict[str, Any], root_gains: str
 ) -> None:
-    """Write figures/, report.html and, if it is among `names`, the config that repeats the run."""
+    """Write the figures, LaTeX, page and, if it is among `names`, the config of the run."""
     folder, study = marker.parents[1], parse_study({}, settings)
-    text = ["setting", "encoding", "importance", "variable", "kind"]
+    text = ["setting", "encoding", "importance", "variable", "kind", "failure"]
     values = pq.ParquetFile(folder / "importances.parquet", read_dictionary=text).read().to_pandas()
     gains = pd.DataFrame(read_blocks(folder / "cache" / root_gains, 1)) if root_gains else None
-    found = StudyResults(study, values, summarise(values), scorecard(values), gains)
+    seconds = pd.read_csv(folder / "summary.csv")["seconds_per_fit"][: len(study.cells)].tolist()
+    cards = scorecard(values, study.alpha)
+    found = StudyResults(study, values, summarise(values), cards, gains, seconds)
 
     planned = plan_figures(study)
     drawn = map_in_processes(lambda name: draw_figure(planned[name], found), list(planned), threads)
@@ -40,5 +43,7 @@ def publish(
     html = render_page(found, dict(zip(planned, drawn, strict=True)), used, command)
     config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
     with publishing(marker, Owner(), names, {"settings": settings, "versions": used}) as drafts:
-        for draft, content in zip(drafts, [*drawn, html, config], strict=False):
+        for draft, content in zip(
+            drafts, [*drawn, *latex_tables(found), html, config], strict=False
+        ):
             write(draft, content)

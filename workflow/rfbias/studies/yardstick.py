@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from rfbias.streams import stream
-from rfbias.tables.dataset import Dataset
+from rfbias.studies.designs.base import Simulation
 from rfbias.tables.ranks import dense
 from rfbias.tables.target import Target
 
@@ -16,8 +16,9 @@ def yardstick_is_due(seed: int) -> bool:
     return seed < _FIRST_SEEDS or seed % _EVERY == 0
 
 
-def with_strong_variable(dataset: Dataset, seed: int) -> tuple[Dataset, int]:
+def with_strong_variable(drawn: Simulation, seed: int) -> tuple[Simulation, int]:
     """The same predictors, and a target that mostly says which half of one of them a row is in."""
+    dataset = drawn.dataset
     codes = [dense(values) for values in dataset.values[:_CANDIDATES]]
     halves = [each > each.mean() for each in codes]
     merit = [(abs(h.mean() - 0.5) > 0.2, c.max()) for h, c in zip(halves, codes, strict=True)]
@@ -28,4 +29,7 @@ def with_strong_variable(dataset: Dataset, seed: int) -> tuple[Dataset, int]:
     target = Target.of(values, 2)
     if not dataset.target.has_classes:
         target = Target.of(2 * dataset.target.values.std() * values)
-    return replace(dataset, target=target), variable
+    per_row = {role: x for role, x in drawn.per_row.items() if role in ("groups", "coords", "time")}
+    return replace(
+        drawn, dataset=replace(dataset, target=target), per_row=per_row, y=None
+    ), variable

@@ -7,9 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 lazy from scipy.cluster.hierarchy import DisjointSet
 
-from rfbias.forest.columns import Columns, as_encoded, make_columns
+from rfbias.forest.columns import Columns, make_columns
 from rfbias.forest.forest import in_order
-from rfbias.forest.settings import ForestSettings
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import (
@@ -218,19 +217,3 @@ def _derived_from_each_other(answers: dict[int, Answer]) -> dict[int, Team]:
             if other in derived:
                 derived.merge(variable, other)
     return {v: tuple(sorted(each)) for each in derived.subsets() if len(each) > 1 for v in each}
-
-
-def _study_test(p_value_of: Callable[[Answer], float]) -> Callable[..., np.ndarray]:
-    def test(
-        dataset: Dataset, columns: Columns, settings: ForestSettings, seed: int, threads: int
-    ) -> np.ndarray:
-        answers = ask(as_encoded(dataset, columns), [], threads)
-        return np.array(
-            [p_value_of(answers[v]) if v in answers else np.nan for v in range(len(dataset.names))]
-        )
-
-    return test
-
-
-related_test = _study_test(lambda answer: answer.related_p)
-adds_test = _study_test(lambda answer: answer.addition.p_value)

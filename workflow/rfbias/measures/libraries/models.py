@@ -25,3 +25,16 @@ def plainly_named(X: pd.DataFrame) -> pd.DataFrame:
 def mean_size(contributions: np.ndarray, columns: int) -> np.ndarray:
     """Mean absolute SHAP values. Each row, and each class, ends with the intercept."""
     return np.abs(contributions).reshape(-1, columns + 1).mean(axis=0, dtype=float)[:-1]
+
+
+def as_numbers(X: pd.DataFrame, coords: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """Factors as contrasts, and then any coordinates. With the column of X for each, or -1."""
+    parts = [
+        pd.get_dummies(x.cat.remove_unused_categories(), dummy_na=x.hasnans, drop_first=True)
+        if x.dtype == "category"
+        else x.to_frame()
+        for _, x in X.items()
+    ]
+    owner = np.arange(len(parts)).repeat([part.shape[1] for part in parts])
+    values = np.hstack([np.asarray(part, float) for part in (*parts, coords) if part is not None])
+    return values, np.pad(owner, (0, values.shape[1] - len(owner)), constant_values=-1)

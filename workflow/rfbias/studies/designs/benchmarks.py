@@ -9,22 +9,19 @@ from rfbias.studies.designs.base import (
     Parameters,
     Rows,
     Shape,
+    chained,
     coin,
+    continuous,
     equicorrelated,
     logistic,
     normal_and_factors,
     normal_and_factors_shape,
     numbered,
-    of_one_kind,
 )
 from rfbias.tables.dataset import MAX_VARIABLES
 
 _ADLER_LEVELS = (10, 20, 50, 100)
 _CHAMMA_SIZES = [-3, -2, -1, -0.5, 0.5, 1, 2, 3]
-
-
-def _continuous(rows: int, variables: int) -> Shape:
-    return of_one_kind(rows, "numeric", (rows,) * variables, 0)
 
 
 class Friedman1(Parameters):
@@ -33,7 +30,7 @@ class Friedman1(Parameters):
     noise: float = Field(default=1, ge=0, le=1000)
 
     def shape(self) -> Shape:
-        return _continuous(self.rows, self.columns)
+        return continuous(self.rows, self.columns)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """Friedman 1991: a product, a parabola and two slopes, among uniform variables."""
@@ -82,7 +79,7 @@ class Chamma2023(Parameters):
     products: bool = False
 
     def shape(self) -> Shape:
-        return _continuous(self.rows, 50)
+        return continuous(self.rows, 50)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """Chamma, Engemann and Thirion: twenty of ten blocks of five act, drawn for each seed."""
@@ -105,7 +102,7 @@ class Degenhardt2019(Parameters):
     columns: int = Field(default=5000, ge=60, le=MAX_VARIABLES)
 
     def shape(self) -> Shape:
-        return _continuous(self.rows, self.columns)
+        return continuous(self.rows, self.columns)
 
     def draw(self, rng: np.random.Generator) -> Draw:
         """Degenhardt, Seifert and Szymczak: ten proxies each of six hidden uniforms; three act."""
@@ -116,3 +113,35 @@ class Degenhardt2019(Parameters):
         values[:60] = proxies.reshape(60, -1)
         target = signal + 0.2 * rng.standard_normal(self.rows)
         return Draw(numbered("X", len(values)), values, target, np.arange(len(values)) < 30)
+
+
+class Toeplitz(Parameters):
+    rows: Rows = 500
+    correlation: float = Field(default=0.8, ge=0, lt=1)
+
+    def shape(self) -> Shape:
+        return continuous(self.rows, 20)
+
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """Every fourth of a chain of twenty acts, each more weakly than the last."""
+        values, slopes = chained(rng, 20, self.rows, self.correlation), np.zeros(20)
+        slopes[1::4] = 1, 0.6, 0.4, 0.3, 0.25
+        target = slopes @ values + rng.standard_normal(self.rows)
+        return Draw(numbered("X", 20), values, target, slopes > 0, self.correlation > 0)
+
+
+class MaskedProxy(Parameters):
+    rows: Rows = 300
+    columns: int = Field(default=50, ge=2, le=1000)
+
+    def shape(self) -> Shape:
+        return continuous(self.rows, self.columns)
+
+    def draw(self, rng: np.random.Generator) -> Draw:
+        """From the code of the semi-knockoffs: one of a chain acts, beside a near copy of it."""
+        values, true = chained(rng, self.columns, self.rows, 0.6), self.columns // 2
+        target = values[true] + 0.5 * rng.standard_normal(self.rows)
+        values[true - 1] = values[true] + 0.1 * rng.standard_normal(self.rows)
+        return Draw(
+            numbered("X", len(values)), values, target, np.arange(len(values)) == true, True
+        )

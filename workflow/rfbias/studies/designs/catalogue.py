@@ -4,15 +4,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from rfbias.studies.designs import benchmarks, custom, experiments, published, table
-from rfbias.studies.designs.base import Parameters, Simulation
+from rfbias.studies.designs import (
+    benchmarks,
+    conditional,
+    custom,
+    derived,
+    experiments,
+    published,
+    spatial,
+    table,
+)
+from rfbias.studies.designs.base import DesignSettings, Simulation
+from rfbias.studies.designs.own import OwnDesign
 from rfbias.studies.designs.published import Published
-from rfbias.tables.dataset import Shape
+from rfbias.studies.doors.functions import Doors
 
 
 @dataclass(frozen=True)
 class Design:
-    parameters: type[Parameters]
+    parameters: type[DesignSettings]
     """With the draw."""
     figure: str = ""
     """`module:name` of f(results, cells): a figure of its own."""
@@ -63,25 +73,32 @@ DESIGNS = {
     "blesch2023": Design(benchmarks.Blesch2023),
     "chamma2023": Design(benchmarks.Chamma2023, equal_levels=True),
     "degenhardt2019": Design(benchmarks.Degenhardt2019, equal_levels=True),
+    "toeplitz": Design(benchmarks.Toeplitz, equal_levels=True),
+    "masked_proxy": Design(benchmarks.MaskedProxy, equal_levels=True),
+    "derived": Design(derived.Derived, equal_levels=True),
+    "spatial": Design(spatial.Spatial, equal_levels=True),
+    "conditional": Design(conditional.Conditional),
     "table": Design(table.RealTable),
     "custom": Design(custom.Custom),
 }
 
 
-def shape(design: Mapping[str, Any]) -> Shape:
-    """The size of the data that `simulate` would give."""
-    return _parameters(design).shape()
+_OWN = Design(OwnDesign)
 
 
-def fingerprint(design: Mapping[str, Any]) -> str:
-    return _parameters(design).fingerprint()
+def design_named(name: str) -> Design:
+    """Any name that is not ours is a user's function."""
+    return DESIGNS.get(name, _OWN)
+
+
+def settings_of(design: Mapping[str, Any]) -> DesignSettings:
+    """From `{"design": name, **parameters}`."""
+    model = design_named(design["design"]).parameters
+    return model.model_validate(
+        {k: v for k, v in design.items() if k != "design" or model is OwnDesign}
+    )
 
 
 def simulate(design: Mapping[str, Any], seed: int) -> Simulation:
-    """One data set from `{"design": name, **parameters}`."""
-    return _parameters(design).simulate(seed)
-
-
-def _parameters(design: Mapping[str, Any]) -> Parameters:
-    given = dict(design)
-    return DESIGNS[given.pop("design")].parameters.model_validate(given)
+    with Doors() as doors:
+        return settings_of(design).simulator(doors)(seed)

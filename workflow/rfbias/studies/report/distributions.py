@@ -19,7 +19,6 @@ from rfbias.studies.report.boxes import (
 from rfbias.studies.report.panels import Panels
 from rfbias.studies.report.results import StudyResults, abbreviations, describe, grouped, measure
 from rfbias.studies.scoring.cells import CellResults
-from rfbias.studies.scoring.scorecard import ALPHA
 from rfbias.studies.scoring.summary import NOT_MEASURABLE
 
 _MOST_BOXES = 45
@@ -40,9 +39,9 @@ def cell_figure(found: StudyResults, cells: list[Cell]) -> Figure:
         below=slots.room_below(width),
     )
     ax = sheet.axes[0, 0]
-    _box_panel(ax, slots, results, width, published)
+    _box_panel(ax, found, slots, results, width, published)
     ax.set_xlabel(slots.title)
-    ax.set_ylabel(f"{measure(cell.importance).label}\n({measure(cell.importance).unit})")
+    ax.set_ylabel(f"{cell.method.label}\n({cell.method.unit})")
     return sheet.figure
 
 
@@ -65,10 +64,10 @@ def onehot_figure(found: StudyResults, cells: list[Cell]) -> Figure:
     for ax, name, view, known in zip(
         sheet.axes[0], names, (summed, per_column), published, strict=True
     ):
-        _box_panel(ax, slots, view, width, known)
+        _box_panel(ax, found, slots, view, width, known)
         sheet.name_panel(ax, name)
         ax.set_xlabel(slots.title)
-    marks.label_values(sheet.axes[0, 0], cell.importance, height)
+    marks.label_unit(sheet.axes[0, 0], cell.method.unit, height)
     return sheet.figure
 
 
@@ -99,7 +98,7 @@ def _measures_by_encodings(found: StudyResults, cells: list[Cell]) -> Figure:
     for axes, (importance, row) in zip(sheet.axes, rows.items(), strict=True):
         for cell in row:
             ax = axes[encodings.index(cell.encoding)]
-            _box_panel(ax, slots, found.values(cell), width, None)
+            _box_panel(ax, found, slots, found.values(cell), width, None)
             colour = ENCODING_COLOURS[cell.encoding]
             ax.set_title(cell.encoding, loc="left", size="medium", weight="bold", y=1, color=colour)
             _show_verdict(ax, found, cell)
@@ -111,7 +110,7 @@ def _measures_by_encodings(found: StudyResults, cells: list[Cell]) -> Figure:
                 ax.grid(False)
                 note = f"skipped under {encoding}"
                 ax.text(0.5, 0.5, note, transform=ax.transAxes, ha="center", color=MUTED)
-        marks.label_values(axes[0], importance, height)
+        marks.label_unit(axes[0], row[0].method.unit, height)
         axes[0].yaxis.label.set(size="small", color=MUTED)
         name = wrap(measure(importance).label, height + 1)
         axes[0].text(
@@ -143,24 +142,31 @@ def _settings_by_measures(found: StudyResults, cells: list[Cell]) -> Figure:
                 draw_band(ax, slots, results, colour)
             else:
                 draw_boxes(ax, slots, results, colour, (lane, len(panel)))
-        _finish_panel(ax, slots, results, panels.width)
+        _finish_panel(ax, found, slots, results, panels.width)
         ax.set_xlabel(slots.title)
-        marks.label_values(ax, panel[0].importance, panels.height)
+        marks.label_unit(ax, panel[0].method.unit, panels.height)
     return sheet.figure
 
 
 def _box_panel(
-    ax: Axes, slots: Slots, results: CellResults, width: float, published: Published | None
+    ax: Axes,
+    found: StudyResults,
+    slots: Slots,
+    results: CellResults,
+    width: float,
+    published: Published | None,
 ) -> None:
     draw_boxes(ax, slots, results, ENCODING_COLOURS[results.labels["encoding"]])
     if published and slots.levels:
         means = [published.value.get(count, np.nan) for count in slots.levels]
         ax.plot(means, markersize=3.5, **marks.PUBLISHED)
-    _finish_panel(ax, slots, results, width)
+    _finish_panel(ax, found, slots, results, width)
 
 
-def _finish_panel(ax: Axes, slots: Slots, results: CellResults, width: float) -> None:
-    ax.axhline(ALPHA if results.is_test else 0, **GUIDE)
+def _finish_panel(
+    ax: Axes, found: StudyResults, slots: Slots, results: CellResults, width: float
+) -> None:
+    ax.axhline(found.study.alpha if results.is_test else 0, **GUIDE)
     star_true_variables(ax, slots, results)
     slots.label(ax, width)
 

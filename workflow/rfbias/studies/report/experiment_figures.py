@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from rfbias.inference.catalogue import TESTS
 from rfbias.inference.intervals import mean_interval
 from rfbias.presentation.style import (
     ENCODING_COLOURS,
@@ -72,14 +71,14 @@ def copies_figure(found: StudyResults, cells: list[Cell]) -> Figure:
             copies = [cell.design["copies"] for cell in line]
             means = [mean_interval(per_copy(found, cell)) for cell in line]
             marks.draw_curve(ax, copies, means, **encoding_style(encoding))
-            if line[0].importance not in TESTS and copies[0] > 0:
+            if not line[0].method.is_test and copies[0] > 0:
                 between = np.geomspace(copies[0], copies[-1], 60)
                 ax.plot(between, means[0].value * copies[0] / between, **GUIDE)
         if len(copies) <= 6:
             ax.set_xticks(copies)
         ax.axhline(0, color=MUTED, linewidth=0.4)
         ax.set_xlabel("Number of copies")
-        marks.label_values(ax, panel[0].importance, panels.height)
+        marks.label_unit(ax, panel[0].method.unit, panels.height)
     return sheet.figure
 
 
@@ -101,14 +100,14 @@ def mtry_figure(found: StudyResults, cells: list[Cell]) -> Figure:
     )
     for ax, panel in panels.named(sheet):
         for cell in panel:
-            means = [mean_interval(values) for values in found.values(cell).values.T]
+            means = [mean_interval(x[np.isfinite(x)]) for x in found.values(cell).values.T]
             style = _mtry_style(ENCODING_COLOURS[cell.encoding], tried, cell.forest["mtry"])
             marks.draw_curve(ax, range(len(means)), means, **style)
         ax.axhline(0, color=MUTED, linewidth=0.4)
         star_true_variables(ax, slots, first)
         slots.label(ax, panels.width)
         ax.set_xlabel(slots.title)
-        marks.label_values(ax, panel[0].importance, panels.height)
+        marks.label_unit(ax, panel[0].method.unit, panels.height)
     return sheet.figure
 
 

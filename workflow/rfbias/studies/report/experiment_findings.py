@@ -1,14 +1,15 @@
 """What the results say about finding true variables. An empty sentence means nothing to say."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 
-from rfbias.inference.catalogue import TESTS
 from rfbias.presentation.wording import joined, number, percent, sentence_case
 from rfbias.storage.keys import load
 from rfbias.studies.config import Cell
 from rfbias.studies.report.results import StudyResults, grouped, measure_in_sentence
-from rfbias.studies.report.scores import SCORES, scored
-from rfbias.studies.scoring.scorecard import ALPHA, first_shares
+from rfbias.studies.report.scores import scored, scores_at
+from rfbias.studies.scoring.scorecard import first_shares
 
 MOST_TRUE_VARIABLES = 6
 _SUBJECTS = {
@@ -24,27 +25,46 @@ def design_finding(found: StudyResults, cells: list[Cell]) -> str:
     return load(found.design.finding)(found, cells) if found.design.finding else ""
 
 
-def best_score(found: StudyResults, cells: list[Cell], name: str) -> str:
-    """The best and the worst measure on one score, each averaged over its cells."""
-    groups = grouped(scored(found, cells, name), "importance")
-    if not groups:
-        return ""
-    means = {
-        measure_in_sentence(importance): float(np.mean([found.score(c, name)[0] for c in own]))
-        for importance, own in groups.items()
+def each_range(found: StudyResults, cells: list[Cell], name: str) -> dict[str, str]:
+    """Each method's lowest and highest score, as text. The methods with higher ones come first."""
+    write = scores_at(found.study.alpha)[name].write
+    values = {
+        measure_in_sentence(importance): [found.score(cell, name).value for cell in own]
+        for importance, own in grouped(scored(found, cells, name), "importance").items()
     }
-    order = sorted(means, key=lambda label: -means[label])
-    best, worst = (SCORES[name].write(means[label]) for label in (order[0], order[-1]))
+    order = sorted(values, key=lambda label: -np.mean(values[label]))
+    return {label: _range(values[label], write) for label in order}
+
+
+def best_score(found: StudyResults, cells: list[Cell], name: str) -> str:
+    """The best and the worst measure on one score."""
+    ranges = each_range(found, cells, name)
+    if not ranges:
+        return ""
+    order = list(ranges)
+    best, worst = ranges[order[0]], ranges[order[-1]]
     sentence = _SUBJECTS[name].format(best)
-    if best == worst:
+    if len(set(ranges.values())) == 1:
         sentence += f" with {joined(order)}"
     else:
         sentence += f" with {order[0]}, against {worst} with {order[-1]}"
-    return sentence + (", on average" if any(len(own) > 1 for own in groups.values()) else "")
+    return sentence + (_depending(cells) if " to " in best + worst else "")
+
+
+def _range(values: Iterable[float], write: Callable[[float], str]) -> str:
+    """A mean over a sweep would describe no cell of it."""
+    ordered = sorted(values)
+    return " to ".join(dict.fromkeys([write(ordered[0]), write(ordered[-1])]))
+
+
+def _depending(cells: list[Cell]) -> str:
+    labels = [cell.axes | {"the encoding": cell.encoding} for cell in cells]
+    varied = [axis for axis in labels[0] if len({each[axis] for each in labels}) > 1]
+    return f", depending on {joined(varied)}" if varied else ""
 
 
 def borrowing_finding(found: StudyResults, cells: list[Cell]) -> str:
-    return best_score(found, [cell for cell in cells if cell.importance not in TESTS], "borrowed")
+    return best_score(found, [cell for cell in cells if not cell.method.is_test], "borrowed")
 
 
 def true_variable_findings(found: StudyResults) -> list[str]:
@@ -54,43 +74,34 @@ def true_variable_findings(found: StudyResults) -> list[str]:
         return []
     sentences = []
     for variable, own in rows.groupby("variable", sort=False):
-        shares = own.groupby("importance", sort=False)["above_noise"].mean()
-        ends = dict.fromkeys([shares.idxmax(), shares.idxmin()])
-        each = joined(f"{percent(shares[n])} of seeds with {measure_in_sentence(n)}" for n in ends)
-        average = ", on average" * (len(own) > len(shares))
-        sentences.append(f"{variable} outranks all noise in {each}{average}")
+        shares = own.groupby("importance", sort=False)["above_noise"]
+        ends = dict.fromkeys([shares.mean().idxmax(), shares.mean().idxmin()])
+        each = (
+            f"{_range(shares.get_group(name), percent)} of seeds with {measure_in_sentence(name)}"
+            for name in ends
+        )
+        sentences.append(f"{variable} outranks all noise in {joined(each)}")
     return sentences
 
 
 def scorecard_finding(found: StudyResults) -> str:
     ranked = found.ranked
     ranked = ranked[ranked["is_test"] == ranked["is_test"].all()]  # tests only if nothing else
-    places = ranked.groupby("importance", observed=True, sort=False)["place"].mean()
-    if len(places) == 1:
-        return f"Scorecard for {measure_in_sentence(places.index[0])}"
-    if places.min() == places.max():
-        return f"No measure leads the scorecard after {found.seeds}"
-    best, worst = (
-        [measure_in_sentence(name) for name in places.index[places == place]]
-        for place in (places.min(), places.max())
+    contests = ranked.groupby(["setting", "encoding"], observed=True, sort=False)["place"]
+    names = ranked["importance"].map(measure_in_sentence).astype(str)
+    if names.nunique() == 1:
+        return f"Scorecard for {names.iloc[0]}"
+    if (ranked["place"] == 1).all():
+        return f"No method leads the scorecard after {found.seeds}"
+    is_last = (ranked["place"] == contests.transform("max")) & (ranked["place"] > 1)
+    firsts, lasts = (
+        is_there.groupby(names, sort=False).sum() for is_there in (ranked["place"] == 1, is_last)
     )
-    return sentence_case(
-        f"{joined(best)} rank{'s' * (len(best) == 1)} first on the scorecard, {joined(worst)} last"
-    )
-
-
-def tests_finding(found: StudyResults, cells: list[Cell]) -> str:
-    judged = scored(found, cells, "false_alarms")
-    if not judged:
-        return best_score(found, cells, "power")
-    # A stricter bar than the drawn 95% interval, which a valid test crosses in some large grid.
-    loose = [cell for cell in judged if found.score(cell, "false_alarms").low > 1.2 * ALPHA]
-    highest = percent(max(found.score(c, "false_alarms").value for c in loose or judged))
-    sentence = f"At the {percent(ALPHA)} level, false alarms reach {highest}"
-    if loose:
-        sentence += f", too many for {joined(measure_in_sentence(c.importance) for c in loose)}"
-    power = best_score(found, cells, "power")
-    return f"{sentence}. {power}" if power else sentence
+    best, worst = (counts.index[counts == counts.max()] for counts in (firsts, lasts))
+    start = sentence_case(f"{joined(best)} rank{'s' * (len(best) == 1)} first on the scorecard")
+    if firsts.max() == lasts.max() == contests.ngroups:
+        return f"{start}, {joined(worst)} last"
+    return f"{start} in {firsts.max()} of {contests.ngroups} comparisons, alone or tied"
 
 
 def per_copy(found: StudyResults, cell: Cell) -> np.ndarray:
@@ -108,14 +119,14 @@ def copies_finding(found: StudyResults, cells: list[Cell]) -> str:
     importance, own = next(iter(grouped(cells, "importance").items()))
     counts = sorted({cell.design["copies"] for cell in own})
     few, many = (
-        np.mean([per_copy(found, c).mean() for c in own if c.design["copies"] == count])
+        _range((per_copy(found, c).mean() for c in own if c.design["copies"] == count), number)
         for count in (counts[0], counts[-1])
     )
-    start = f"Each copy's {measure_in_sentence(importance)} averages {number(few)}"
+    start = f"Each copy's {measure_in_sentence(importance)} averages {few}"
     if len(counts) == 1:
         return start
     alone = "alone" if counts[0] == 1 else f"among {counts[0]} copies"
-    return f"{start} {alone} and {number(many)} among {counts[-1]} copies"
+    return f"{start} {alone} and {many} among {counts[-1]} copies"
 
 
 def spurious_finding(found: StudyResults, cells: list[Cell]) -> str:
@@ -124,16 +135,17 @@ def spurious_finding(found: StudyResults, cells: list[Cell]) -> str:
     names: list[str] = []
     for importance, own in grouped(scored(found, cells, "first"), "importance").items():
         results = [found.values(cell) for cell in own]
-        means = np.mean([result.values.mean(axis=0) for result in results], axis=0)
-        if importance not in TESTS and means.max() > 0:
+        means = np.array([result.values[result.scored].mean(axis=0) for result in results])
+        tops = means.max(axis=1, keepdims=True)
+        if not own[0].method.is_test and (tops > 0).all():
             noise, names = ~results[0].relevant.any(axis=0), results[0].variables
-            shares[measure_in_sentence(importance)] = np.where(noise, means / means.max(), -np.inf)
+            shares[measure_in_sentence(importance)] = np.where(noise, means / tops, -np.inf)
     if not shares:
         return ""
-    top = int(np.sum(list(shares.values()), axis=0).argmax())
-    order = sorted(shares, key=lambda label: -shares[label][top])
-    ends = joined(f"{percent(shares[label][top])} with {label}" for label in (order[0], order[-1]))
-    return f"{names[top]} has no effect, yet its share of the top importance averages {ends}"
+    top = int(np.vstack(list(shares.values())).sum(axis=0).argmax())
+    order = sorted(shares, key=lambda label: -shares[label][:, top].mean())
+    ends = (f"{_range(shares[n][:, top], percent)} with {n}" for n in (order[0], order[-1]))
+    return f"{names[top]} has no effect, yet its share of the top importance is {joined(ends)}"
 
 
 def chance_winner_finding(found: StudyResults, cells: list[Cell]) -> str:

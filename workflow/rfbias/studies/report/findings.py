@@ -7,6 +7,7 @@ import numpy as np
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, number, percent, sentence_case
 from rfbias.studies.config import Cell, distinct
+from rfbias.studies.report.error_findings import estimate_findings, tests_finding
 from rfbias.studies.report.experiment_findings import best_score, borrowing_finding, design_finding
 from rfbias.studies.report.results import (
     StudyResults,
@@ -23,10 +24,14 @@ _CLEARED = (summary.UNBIASED, summary.NEGLIGIBLE)
 
 
 def headline(found: StudyResults, cells: list[Cell]) -> str:
+    """Of bias by levels, unless there are only tests."""
+    if all(cell.method.is_test for cell in cells) and (tests := tests_finding(found, cells)):
+        return tests
     measurable = with_trend(found, cells)
     if not measurable:
         return (
             design_finding(found, cells)
+            or next(iter(estimate_findings(found, cells)), "")
             or best_score(found, cells, "auc")
             or borrowing_finding(found, cells)
             or f"Importance by variable, {found.seeds}"
@@ -53,13 +58,17 @@ def headline(found: StudyResults, cells: list[Cell]) -> str:
 
 
 def with_trend(found: StudyResults, cells: list[Cell]) -> list[Cell]:
-    return [cell for cell in cells if found.trend(cell)["verdict"] != summary.NOT_MEASURABLE]
+    """Tests are judged by their false alarms instead."""
+    measures = [cell for cell in cells if not cell.method.is_test]
+    return [cell for cell in measures if found.trend(cell)["verdict"] != summary.NOT_MEASURABLE]
 
 
 def cell_finding(found: StudyResults, cell: Cell) -> str:
     trend, name = found.trend(cell), measure_in_sentence(cell.importance)
     if np.isnan(found.values(cell).values).all():
         return sentence_case(f"{name} could not be measured")
+    if cell.method.is_test and (finding := tests_finding(found, [cell])):
+        return finding
     if trend["biased"]:
         return sentence_case(f"{name} favours {trend['favours']}: {_ends(found, cell)}")
     if trend["verdict"] in _CLEARED:
@@ -77,8 +86,8 @@ def measure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
     findings = [
         f"{describe(cell)}: {empty.mean():.0%} of the values could not be measured"
         + _NO_ROW_MOVED * (cell.importance == "conditional")
-        for cell in cells
-        if (empty := np.isnan(found.values(cell).values)).any()
+        for cell in distinct(cells)
+        if (empty := _gaps(found, cell)).any()
     ]
     findings += dict.fromkeys(
         f"{measure(cell.importance).label} was skipped under {cell.encoding}: {cell.skipped}"
@@ -103,6 +112,13 @@ def measure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
         else:
             findings.append(f"{label} cannot be judged from {found.seeds}")
     return findings
+
+
+def _gaps(found: StudyResults, cell: Cell) -> np.ndarray:
+    """In the fits that did not fail. A test that only estimates has none."""
+    results = found.values(cell)
+    gaps = np.isnan(results.values[results.scored] if results.scored.any() else results.values)
+    return gaps & ~(gaps.all() & results.scored.any())
 
 
 def onehot_finding(found: StudyResults, cell: Cell) -> str:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from rfbias.inference.intervals import Estimate
 from rfbias.presentation.style import INK, encoding_style, legend_entry, text_width, wrap
 from rfbias.studies.config import Cell
-from rfbias.studies.report.results import grouped, measure
+from rfbias.studies.report.results import grouped
 
 INTERVAL_KEY = "Bars are 95% Monte Carlo intervals."
 PUBLISHED: dict[str, Any] = {
@@ -31,8 +31,7 @@ def published_key(sources: Iterable[str]) -> list[Line2D]:
     return [legend_entry(source, **PUBLISHED) for source in dict.fromkeys(sources)]
 
 
-def label_values(ax: Axes, importance: str, height: float) -> None:
-    unit = measure(importance).unit
+def label_unit(ax: Axes, unit: str, height: float) -> None:
     fits = text_width(unit) <= height + 2
     ax.set_ylabel(unit if fits else wrap(unit, 0.7 * text_width(unit)))
 

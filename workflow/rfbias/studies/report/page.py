@@ -5,10 +5,10 @@ from pathlib import Path
 from rfbias.inference.intervals import CONFIDENCE
 from rfbias.phrases import counted
 from rfbias.presentation import page
-from rfbias.studies.report import experiment_findings, findings, page_tables
-from rfbias.studies.report.planned import TABLE_FILES, PlannedFigure, plan_figures
+from rfbias.studies.report import error_findings, experiment_findings, findings, page_tables
+from rfbias.studies.report.planned import LATEX_FILES, TABLE_FILES, PlannedFigure, plan_figures
 from rfbias.studies.report.results import StudyResults, abbreviations, describe
-from rfbias.studies.report.scores import SCORES, applicable_scores
+from rfbias.studies.report.scores import applicable_scores, scores_at
 from rfbias.studies.scoring.ranking import PAIRED_CONFIDENCE
 from rfbias.studies.scoring.summary import NEGLIGIBLE_RISE, TREND_CONFIDENCE
 
@@ -27,7 +27,7 @@ def render_page(
         headline=headline,
         findings=[text for text in _findings(found) if text and text != headline],
         abbreviations=abbreviations(cells),
-        tables=TABLE_FILES,
+        tables=[*TABLE_FILES, *LATEX_FILES],
         figures=[
             {
                 "kind": figure.kind,
@@ -42,7 +42,7 @@ def render_page(
         true_variables=page_tables.true_variable_table(found),
         paired_confidence=PAIRED_CONFIDENCE,
         published=page_tables.published_table(found),
-        scores=[SCORES[name] for name in applicable_scores(found, cells)],
+        scores=[scores_at(study.alpha)[name] for name in applicable_scores(found, cells)],
         confidence=CONFIDENCE,
         trend_confidence=TREND_CONFIDENCE,
         negligible_rise=NEGLIGIBLE_RISE,
@@ -54,13 +54,17 @@ def render_page(
 
 def _findings(found: StudyResults) -> list[str]:
     cells = list(found.study.cells)
-    sentences = findings.measure_findings(found, cells)
-    each = experiment_findings.true_variable_findings(found)
-    sentences += each or [experiment_findings.best_score(found, cells, "first")]
-    sentences.append(experiment_findings.best_score(found, cells, "auc"))
+    sentences = error_findings.failure_findings(found, cells)
+    sentences += findings.measure_findings(found, cells)
+    if measures := [cell for cell in cells if not cell.method.is_test]:
+        each = experiment_findings.true_variable_findings(found)
+        sentences += each or [experiment_findings.best_score(found, measures, "first")]
+        sentences.append(experiment_findings.best_score(found, measures, "auc"))
     sentences.append(experiment_findings.borrowing_finding(found, cells))
     sentences.append(experiment_findings.design_finding(found, cells))
-    sentences.append(experiment_findings.tests_finding(found, cells))
+    sentences.append(error_findings.tests_finding(found, cells))
+    sentences += error_findings.excess_findings(found, cells)
+    sentences += error_findings.estimate_findings(found, cells)
     if len({cell.importance for cell in cells}) > 1:
         sentences.append(experiment_findings.scorecard_finding(found))
     return sentences

@@ -3,15 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import batched
 
 from rfbias.inference.intervals import Estimate, mean_interval
 from rfbias.presentation.wording import number, percent
 from rfbias.studies.config import distinct
+from rfbias.studies.quantities import SCORES
 from rfbias.studies.report.experiment_findings import MOST_TRUE_VARIABLES
 from rfbias.studies.report.findings import with_trend
 from rfbias.studies.report.results import StudyResults, describe, measure
-from rfbias.studies.report.scores import SCORES
+from rfbias.studies.report.scores import scores_at
 from rfbias.studies.scoring.cells import CELL_KEY
+
+_MOST_SCORES = 5
+"""More would not fit across a page."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ def trend_table(found: StudyResults) -> PageTable:
         favours = f"favours {trend['favours']}" if trend["biased"] else ""
         rows.append(
             [
-                Entry(measure(cell.importance).label, measure(cell.importance).unit),
+                Entry(cell.method.label, cell.method.unit),
                 Entry(cell.encoding, cell.setting_read),
                 *ends,
                 _estimate(Estimate.from_columns(trend, "slope")),
@@ -52,25 +57,26 @@ def trend_table(found: StudyResults) -> PageTable:
 
 def ranking_tables(found: StudyResults) -> list[tuple[str, PageTable]]:
     """A heading and a table for each setting, with tests apart from measures."""
-    tables = []
+    tables, scores = [], scores_at(found.study.alpha)
     for (setting, is_test), cards in found.ranked.groupby(
         ["setting", "is_test"], observed=True, sort=False
     ):
-        names = [name for name in SCORES if cards[name].notna().any()]
-        rows = [
-            [
-                Entry(card["encoding"]),
-                Entry(str(card["place"])),
-                Entry(measure(card["importance"]).label),
-                *(_estimate(Estimate.from_columns(card, n), SCORES[n].write) for n in names),
-            ]
-            for card in cards.to_dict("records")
-        ]
-        labels = [SCORES[name].label for name in names]
         subject = "Test" if is_test else "Measure"
-        if names:
+        heading = f"{subject}s" + (f" at {setting}" if setting else "")
+        names = [name for name in scores if name in SCORES and cards[name].notna().any()]
+        for part in batched(names, _MOST_SCORES, strict=False):
+            rows = [
+                [
+                    Entry(card["encoding"]),
+                    Entry(str(card["place"])),
+                    Entry(measure(card["importance"]).label, _failed(card["failed"])),
+                    *(_estimate(Estimate.from_columns(card, n), scores[n].write) for n in part),
+                ]
+                for card in cards.to_dict("records")
+            ]
+            labels = [scores[name].label for name in part]
             table = PageTable(["Encoding", "Place", subject, *labels], ["Place", *labels], rows)
-            tables.append((f"{subject}s" + (f" at {setting}" if setting else ""), table))
+            tables.append((heading if part[0] == names[0] else "", table))
     return tables
 
 
@@ -94,7 +100,12 @@ def published_table(found: StudyResults) -> PageTable:
     rows = []
     for cell in found.study.cells:
         pairs = [
-            (SCORES[name].label, found.score(cell, name), known.value, known.source)
+            (
+                scores_at(found.study.alpha)[name].label,
+                found.score(cell, name),
+                known.value,
+                known.source,
+            )
             for name in SCORES
             if (known := cell.published(name))
         ]
@@ -108,6 +119,10 @@ def published_table(found: StudyResults) -> PageTable:
             for what, ours, theirs, by in pairs
         ]
     return PageTable(["Cell", "Quantity", "Ours", "Theirs", "Source"], ["Ours", "Theirs"], rows)
+
+
+def _failed(count: int) -> str:
+    return f"{count:,} failed" if count else ""
 
 
 def _estimate(estimate: Estimate, write: Callable[[float], str] = number) -> Entry:

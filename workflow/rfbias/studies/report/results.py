@@ -12,11 +12,11 @@ from rfbias.measures.catalogue import Method
 from rfbias.phrases import counted
 from rfbias.presentation.wording import spelt_out
 from rfbias.studies.config import Cell, Study
-from rfbias.studies.designs.catalogue import DESIGNS, Design
+from rfbias.studies.designs.catalogue import Design, design_named
 from rfbias.studies.methods import method_named
-from rfbias.studies.scoring.cells import CELL_KEY, CellResults, split_cells
+from rfbias.studies.scoring.cells import CELL_KEY, CellResults, failures, split_cells
 from rfbias.studies.scoring.ranking import rank_measures
-from rfbias.studies.scoring.true_variables import true_variables
+from rfbias.studies.scoring.variables import null_variables, true_variables
 
 _Key = tuple[str, str, str]
 
@@ -28,6 +28,8 @@ class StudyResults:
     summary: pd.DataFrame
     scorecard: pd.DataFrame
     root_gains: pd.DataFrame | None
+    seconds: list[float]
+    """For each of the study's cells, the median of a fit."""
 
     def values(self, cell: Cell) -> CellResults:
         return next(split_cells(self.results.iloc[self._positions[_key(cell)]]))
@@ -37,6 +39,8 @@ class StudyResults:
         return self._trends[_key(cell)]
 
     def score(self, cell: Cell, name: str) -> Estimate:
+        if name == "seconds":
+            return Estimate(self._seconds[_key(cell)])
         return Estimate.from_columns(self.scores(cell), name)
 
     def scores(self, cell: Cell) -> dict[str, Any]:
@@ -45,15 +49,23 @@ class StudyResults:
 
     @cached_property
     def true_variables(self) -> pd.DataFrame:
-        return true_variables(self.results)
+        return true_variables(self.results, self.study.alpha)
+
+    @cached_property
+    def null_variables(self) -> pd.DataFrame:
+        return null_variables(self.results, self.study.alpha)
+
+    def first_failure(self, cell: Cell) -> str:
+        row = failures(self.results.iloc[self._positions[_key(cell)]]).iloc[0]
+        return f"At seed {row['seed']}: {row['failure']}"
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
-        return rank_measures(self.scorecard)
+        return rank_measures(self.scorecard, self.study.alpha)
 
     @property
     def design(self) -> Design:
-        return DESIGNS[self.study.design]
+        return design_named(self.study.design)
 
     @property
     def seeds(self) -> str:
@@ -62,6 +74,10 @@ class StudyResults:
     @cached_property
     def _positions(self) -> dict[_Key, Any]:
         return self.results.groupby(CELL_KEY, observed=True, sort=False).indices
+
+    @cached_property
+    def _seconds(self) -> dict[_Key, float]:
+        return dict(zip(map(_key, self.study.cells), self.seconds, strict=True))
 
     @cached_property
     def _trends(self) -> dict[_Key, dict[str, Any]]:
@@ -79,6 +95,8 @@ def measure(importance: str) -> Method:
 def measure_in_sentence(importance: str) -> str:
     """Its label, in lower case unless it is a name or an acronym."""
     label = measure(importance).label
+    if importance == "adds":
+        return "the test of adding"
     is_name = not label[1:].split()[0].islower() or importance == "gini" or label == importance
     return label if is_name else label[0].lower() + label[1:]
 

@@ -7,20 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfbias.inference.catalogue import TESTS
+from rfbias.studies.quantities import PER_VALUE
 
 CELL_KEY = ["setting", "encoding", "importance"]
-_WITHIN_CELL = {
-    "seed",
-    "variable",
-    "kind",
-    "levels",
-    "relevant",
-    "columns",
-    "value",
-    "borrows",
-    "yardstick",
-}
+_FEW_VALUES = 20
+"""A number with more is a measurement, whose count of values tells little about it."""
 
 
 @dataclass(frozen=True)
@@ -29,17 +20,38 @@ class CellResults:
     """The cell's setting, swept axes, encoding and importance."""
     variables: list[str]
     levels: np.ndarray
-    continuous: np.ndarray
+    kinds: np.ndarray
+    is_test: bool
+    scored: np.ndarray
+    """For each seed, whether its fit gave values."""
     # The rest have a row per seed and a column per variable.
     values: np.ndarray
     relevant: np.ndarray
+    """Never at a seed that failed, and so too for `nulls`."""
+    nulls: np.ndarray
+    """Those of which the method's null hypothesis is true."""
     columns: np.ndarray
     borrows: np.ndarray
     yardstick: np.ndarray
+    p_values: np.ndarray
+    errors: np.ndarray
+    """The estimate less the truth."""
+    covers: np.ndarray
+    """1 where the interval holds the truth, 0 where not, and NaN without either."""
 
     @property
-    def is_test(self) -> bool:
-        return self.labels["importance"] in TESTS
+    def counts(self) -> dict[str, int]:
+        return {"seeds": int(self.scored.sum()), "failed": int((~self.scored).sum())}
+
+    @property
+    def continuous(self) -> np.ndarray:
+        return self.kinds == "numeric"
+
+    @property
+    def tested(self) -> np.ndarray:
+        """The p-values. Beside others of its seed, one that is lacking counts as 1."""
+        has_any = np.isfinite(self.p_values).any(axis=1, keepdims=True)
+        return np.where(has_any & np.isnan(self.p_values), 1, self.p_values)
 
     @property
     def noise(self) -> np.ndarray:
@@ -63,9 +75,12 @@ class CellResults:
         """The noise variables whose level counts are compared.
 
         A continuous variable's count is only the number of rows, and would outweigh the real
-        counts, so it joins in only when those give nothing to compare.
+        counts, so it joins in only when those give nothing to compare. Measurements alone differ
+        in too much else for their counts to be blamed.
         """
         noise = self.noise.sum(axis=0) > 0
+        if not (noise & ((self.kinds == "categorical") | (self.levels <= _FEW_VALUES))).any():
+            return np.zeros_like(noise)
         discrete = noise & ~self.continuous
         return discrete if len(np.unique(self.levels[discrete])) > 1 else noise
 
@@ -83,19 +98,46 @@ class CellResults:
 
 def split_cells(results: pd.DataFrame) -> Iterator[CellResults]:
     """Cells in order of appearance. Rows must be sorted by seed, then variable, within each."""
-    label_columns = [name for name in results.columns if name not in _WITHIN_CELL]
     for _, rows in results.groupby(CELL_KEY, observed=True, sort=False):
-        shape = (rows["seed"].nunique(), -1)
-        levels = rows["levels"].to_numpy().reshape(shape)
-        first_seed = rows.iloc[: levels.shape[1]]
-        yield CellResults(
-            labels={name: rows[name].iloc[0] for name in label_columns},
-            variables=[str(name) for name in first_seed["variable"]],
-            levels=levels.max(axis=0).astype(int),
-            continuous=(first_seed["kind"] == "numeric").to_numpy(),
-            values=rows["value"].to_numpy(float).reshape(shape),
-            relevant=rows["relevant"].to_numpy(bool).reshape(shape),
-            columns=rows["columns"].to_numpy().reshape(shape),
-            borrows=rows["borrows"].to_numpy(bool).reshape(shape),
-            yardstick=rows["yardstick"].to_numpy(float).reshape(shape),
-        )
+        yield _cell(rows)
+
+
+def failures(results: pd.DataFrame) -> pd.DataFrame:
+    """The rows of failures.csv."""
+    kept = [*_label_columns(results), "seed", "failure"]
+    return results.loc[results["failure"] != "", kept].drop_duplicates([*CELL_KEY, "seed"])
+
+
+def _label_columns(results: pd.DataFrame) -> list[str]:
+    return [name for name in results.columns if name not in PER_VALUE]
+
+
+def _cell(rows: pd.DataFrame) -> CellResults:
+    seeds = rows["seed"].nunique()
+    count = len(rows) // seeds
+
+    def matrix(name: str, kind: type = float) -> np.ndarray:
+        return rows[name].to_numpy(kind).reshape(seeds, count)
+
+    kinds = rows["kind"].iloc[:count].to_numpy(str)
+    levels, continuous = matrix("levels", int).max(axis=0), kinds == "numeric"
+    scored = (rows["failure"].iloc[::count] == "").to_numpy(bool)
+    truth, low, high = map(matrix, ("truth", "low", "high"))
+    is_judged = ~(np.isnan(truth) | np.isnan(low) | np.isnan(high))
+    return CellResults(
+        labels={name: rows[name].iloc[0] for name in _label_columns(rows)},
+        variables=[str(name) for name in rows["variable"].iloc[:count]],
+        levels=np.where(continuous, levels.max(where=continuous, initial=0), levels),
+        kinds=kinds,
+        is_test=bool(rows["is_test"].iloc[0]),
+        scored=scored,
+        values=matrix("value"),
+        relevant=matrix("relevant", bool) & scored[:, None],
+        nulls=matrix("is_null", bool) & scored[:, None],
+        columns=matrix("columns", int),
+        borrows=matrix("borrows", bool),
+        yardstick=matrix("yardstick"),
+        p_values=matrix("p_value"),
+        errors=matrix("estimate") - truth,
+        covers=np.where(is_judged, (low <= truth) & (truth <= high), np.nan),
+    )

@@ -6,43 +6,59 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.intervals import Estimate, jackknife_around, left_out, share_interval
+from rfbias.studies.quantities import SCORES
 from rfbias.studies.scoring.cells import CellResults, split_cells
 from rfbias.studies.scoring.noise import NoiseMoments
 
-ALPHA = 0.05
-SCORES = (
-    *("null_mean", "null_bias", "spread_ratio", "first", "auc"),
-    *("false_alarms", "power", "borrowed"),
-)
-
 Scored = tuple[Estimate, np.ndarray]
 """With the score on all seeds and then without each, to pair with a rival's."""
+ROUNDING = 1 + 1e-9
+"""A p-value such as 1/20 must not miss its level by a rounding error."""
 
 
-def scorecard(results: pd.DataFrame) -> pd.DataFrame:
-    """The rows of scorecard.csv, and a column `left_out`. A score that does not apply is NaN."""
-    return pd.DataFrame([_score_cell(cell) for cell in split_cells(results)])
+def scorecard(results: pd.DataFrame, alpha: float) -> pd.DataFrame:
+    """The rows of scorecard.csv, `is_test` and `left_out`. A score that does not apply is NaN."""
+    return pd.DataFrame([_score_cell(cell, alpha) for cell in split_cells(results)])
 
 
 def first_shares(cell: CellResults) -> list[Estimate]:
     """How often each variable comes first."""
-    places = _first_places(cell.merit)
-    return [share_interval(column, np.ones(len(places))) for column in places.T]
+    return [share_interval(column, 1.0 * cell.scored) for column in _first_places(cell.merit).T]
 
 
-def _score_cell(cell: CellResults) -> dict[str, Any]:
-    scores = _ranking_scores(cell) | (_test_scores(cell) if cell.is_test else _null_scores(cell))
-    row = {**cell.labels, "seeds": len(cell.values)}
+def estimate_scores(errors: np.ndarray, covers: np.ndarray) -> dict[str, Scored]:
+    """Morris, White and Crowther 2019, Table 6, over all the variables that are given."""
+    scores, known = {}, np.isfinite(errors)
+    if known.any():
+        errors = np.where(known, errors, 0)
+        sums = np.column_stack([each.sum(axis=1) for each in (known, errors, errors**2)])
+        scores["bias"] = _smooth(lambda s: s[:, 1] / s[:, 0], sums)
+        rmse, values = _smooth(lambda s: np.sqrt(s[:, 2].clip(0) / s[:, 0]), sums)
+        scores["rmse"] = rmse._replace(low=np.maximum(rmse.low, 0)), values
+    if np.isfinite(covers).any():
+        scores["coverage"] = _share(np.nansum(covers, axis=1), np.isfinite(covers).sum(axis=1))
+    return scores
+
+
+def _score_cell(cell: CellResults, alpha: float) -> dict[str, Any]:
+    scores = _ranking_scores(cell) | estimate_scores(cell.errors, cell.covers)
+    if np.isfinite(cell.p_values).any():
+        scores |= _test_scores(cell, alpha)
+    if not cell.is_test:
+        scores |= _null_scores(cell)
+    row = cell.labels | cell.counts
     for name in SCORES:
         row |= (scores[name][0] if name in scores else Estimate()).as_columns(name)
-    row["first_by_chance"] = scores["first_by_chance"][0].value
+    row |= {"first_by_chance": scores["first_by_chance"][0].value, "is_test": cell.is_test}
     return row | {"left_out": {name: values for name, (_, values) in scores.items()}}
 
 
 def _smooth(statistic: Callable[[np.ndarray], np.ndarray], per_seed: np.ndarray) -> Scored:
     values = left_out(statistic, per_seed)
-    return jackknife_around(values), values
+    takes_part = per_seed.reshape(len(per_seed), -1).any(axis=1)
+    return jackknife_around(values[np.r_[True, takes_part]]), values
 
 
 def _share(hits: np.ndarray, trials: np.ndarray) -> Scored:
@@ -77,19 +93,39 @@ def _null_scores(cell: CellResults) -> dict[str, Scored]:
     return scores
 
 
-def _test_scores(cell: CellResults) -> dict[str, Scored]:
-    rejected = cell.values <= ALPHA
-    subjects = {"false_alarms": cell.noise, "power": cell.signal, "borrowed": cell.borrowers}
+def _test_scores(cell: CellResults, alpha: float) -> dict[str, Scored]:
+    p_values, level = cell.tested, alpha * ROUNDING
+    tested = np.isfinite(p_values)
+    nulls, trues, rejected = cell.nulls & tested, cell.relevant & tested, p_values <= level
+    discovered = np.array([adjusted_for_fdr(each) for each in p_values]) <= level
+    has_nulls, count = 1.0 * nulls.any(axis=1), p_values.shape[1]
+    false_share = (discovered & nulls).sum(axis=1) / np.maximum(discovered.sum(axis=1), 1)
+
+    def share(hits: np.ndarray, among: np.ndarray) -> Scored:
+        return _share((hits & among).sum(axis=1), among.sum(axis=1))
+
     return {
-        name: _share((rejected & among).sum(axis=1), among.sum(axis=1))
-        for name, among in subjects.items()
+        "false_alarms": share(rejected, nulls),
+        "power": share(rejected, trues),
+        "borrowed": share(rejected, cell.borrows & tested),
+        "fdr": _share(count * false_share, count * has_nulls),
+        "fdr_power": share(discovered, trues),
+        "familywise": _share(1.0 * (_holm(p_values, level) & nulls).any(axis=1), has_nulls),
     }
 
 
+def _holm(p_values: np.ndarray, level: float) -> np.ndarray:
+    """What Holm's (1979) step-down procedure rejects, in each row."""
+    rising = np.sort(p_values, axis=1)
+    passes = rising * np.arange(p_values.shape[1], 0, -1) <= level
+    largest = np.where(np.logical_and.accumulate(passes, axis=1), rising, -1).max(axis=1)
+    return p_values <= largest[:, None]
+
+
 def _ranking_scores(cell: CellResults) -> dict[str, Scored]:
-    """A true variable that got no value has lost. Borrowers take no part."""
-    signal, noise = cell.relevant, ~cell.relevant & ~cell.borrows
-    merit = np.where(cell.borrows, np.nan, np.nan_to_num(cell.merit, nan=-np.inf))
+    """A true variable that got no value has lost. Borrowers take part only as a test's nulls."""
+    signal, noise = cell.relevant, cell.nulls & (cell.is_test | ~cell.borrows)
+    merit = np.where(signal | noise, np.nan_to_num(cell.merit, nan=-np.inf), np.nan)
     trues, noises = signal.sum(axis=1), noise.sum(axis=1)
     contested = 1.0 * ((trues > 0) & (noises > 0) & np.isfinite(cell.values).any())
 

@@ -54,7 +54,7 @@ def summarise_cell(cell: CellResults) -> dict[str, Any]:
     }
     return {
         **cell.labels,
-        "seeds": len(cell.values),
+        "seeds": cell.counts["seeds"],
         **ends["fewest"],
         **ends["most"],
         **slope.as_columns("slope"),

@@ -1,0 +1,88 @@
+"""What the results say about tests, estimates and failed fits."""
+
+import numpy as np
+from scipy.special import bdtrc
+
+from rfbias.phrases import counted
+from rfbias.presentation.wording import joined, percent, shortened
+from rfbias.studies.config import Cell, distinct
+from rfbias.studies.report.experiment_findings import best_score, each_range
+from rfbias.studies.report.results import StudyResults, describe, grouped, measure_in_sentence
+from rfbias.studies.report.scores import scored
+from rfbias.studies.scoring.ranking import LOOSE
+
+_LONGEST_MESSAGE = 200
+_CHANCE = 0.05
+"""Of naming any null variable of a study whose tests are all valid."""
+
+
+def tests_finding(found: StudyResults, cells: list[Cell]) -> str:
+    """Power counts only where a test keeps its level."""
+    loose = {cell.importance for cell, _, _ in _excesses(found, cells)}
+    valid = [cell for cell in cells if cell.importance not in loose]
+    sentences = (false_alarm_finding(found, cells), best_score(found, valid, "power"))
+    return ". ".join(filter(None, sentences))
+
+
+def false_alarm_finding(found: StudyResults, cells: list[Cell]) -> str:
+    judged, level = scored(found, cells, "false_alarms"), percent(found.study.alpha)
+    if loose := [measure_in_sentence(cell.importance) for cell, _, _ in _excesses(found, judged)]:
+        return f"At the {level} level, there are too many false alarms with {joined(loose)}"
+    if not judged:
+        return ""
+    highest = percent(max(found.score(cell, "false_alarms").value for cell in judged))
+    return f"At the {level} level, false alarms reach {highest}, and no excess is shown"
+
+
+def excess_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
+    """The worst of each test that has too many false alarms."""
+    worst = {}
+    for cell, what, rate in sorted(_excesses(found, cells), key=lambda each: each[2]):
+        worst[cell.importance] = f"{describe(cell)}: {what} in {percent(rate)} of seeds"
+    return [worst[name] for name in grouped(cells, "importance") if name in worst]
+
+
+def estimate_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
+    subjects = {"coverage": "Intervals hold the truth in", "rmse": "The RMSE is"}
+    ranges = {name: each_range(found, cells, name) for name in subjects}
+    return [
+        f"{subjects[name]} {joined(f'{span} with {label}' for label, span in each.items())}"
+        for name, each in ranges.items()
+        if each
+    ]
+
+
+def failure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
+    sentences = []
+    for own in grouped(distinct(cells), "importance").values():
+        failed = [found.scores(cell)["failed"] for cell in own]
+        if any(failed):
+            worst = own[int(np.argmax(failed))]
+            message = shortened(found.first_failure(worst), _LONGEST_MESSAGE).rstrip(".")
+            where = f", most often at {worst.setting_read}" if worst.setting_read else ""
+            sentences.append(
+                f"{worst.method.label} failed in {sum(failed):,} of "
+                f"{counted(len(own) * found.study.seeds, 'fit')}{where}. "
+                f"Those are not scored, and failures.csv lists them. {message}"
+            )
+    return sentences
+
+
+def _excesses(found: StudyResults, cells: list[Cell]) -> list[tuple[Cell, str, float]]:
+    """Cells with too many false alarms, over all nulls or for one. With what, and its rate."""
+    bar, nulls = LOOSE * found.study.alpha, found.null_variables.dropna(subset="false_alarms")
+    seeds = nulls["seeds"].to_numpy(int)
+    hits = np.rint(nulls["false_alarms"].to_numpy(float) * seeds)
+    singled_out = nulls[bdtrc(hits - 1, seeds, min(bar, 1)) * len(nulls) < _CHANCE]
+    worst = {
+        (row.setting, row.encoding, row.importance): (row.variable, row.false_alarms)
+        for row in singled_out.sort_values("false_alarms").itertuples()
+    }
+    excesses = []
+    for cell in cells:
+        pooled = found.score(cell, "false_alarms")
+        if one := worst.get((cell.setting, cell.encoding, cell.importance)):
+            excesses.append((cell, f"the null variable {one[0]} is rejected", one[1]))
+        elif pooled.low > bar:
+            excesses.append((cell, "a null variable is rejected", pooled.value))
+    return excesses
