@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from rfbias import read_results
@@ -86,3 +87,12 @@ def report(config):
 def snapshot(folder, pattern="*"):
     """Changes whenever one of these files is added, removed or written again."""
     return {path: path.stat().st_mtime_ns for path in folder.rglob(pattern) if path.is_file()}
+
+
+def blocks_in(page, language):
+    """The code of a page of the manual."""
+    return re.findall(f"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
+
+
+def table_of(name, study="levels"):
+    return pd.read_csv(f"results/{study}/{name}.csv")

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn.metrics import roc_auc_score
+from statsmodels.stats.multitest import multipletests
 
 from rfbias.inference.intervals import share_interval
 from rfbias.studies.scoring import ranking, variables
@@ -138,3 +139,68 @@ def test_each_true_variable_is_scored_on_its_own():
     values = [[9, 2, 1], [9, 0, 1], [9, 0, 1], [9, 0, 1]]
     found = true_variables(cell_rows(values, 2, [True, True, False], names=["age", "dose", "n"]))
     assert found.set_index("variable")["above_noise"].to_dict() == {"age": 1, "dose": 0.25}
+
+
+@pytest.mark.parametrize("alpha", [0.01, 0.2])
+def test_error_rates_match_statsmodels_with_gaps_and_failed_seeds(alpha, monkeypatch):
+    monkeypatch.setattr("gc.collect", lambda: 0)  # statsmodels calls it for every row
+    rng = np.random.default_rng(5)
+    relevant = rng.random((80, 7)) < 0.3
+    p_values = rng.random(relevant.shape) ** np.where(relevant, 8, 1.5)
+    p_values[rng.random(relevant.shape) < 0.1] = p_values[::9] = np.nan
+    card = scorecard(cell_rows(p_values, 2, relevant, importance="adds"), alpha=alpha).iloc[0]
+    is_scored = np.arange(80) % 9 > 0
+    p_values, true = np.nan_to_num(p_values[is_scored], nan=1), relevant[is_scored]
+    found, holm = (
+        np.array([multipletests(row, alpha, method)[0] for row in p_values])
+        for method in ("fdr_bh", "holm")
+    )
+    expected = {
+        "seeds": 71,
+        "failed": 9,
+        "false_alarms": (p_values[~true] <= alpha).mean(),
+        "power": (p_values[true] <= alpha).mean(),
+        "fdr": np.mean((found & ~true).sum(axis=1) / found.sum(axis=1).clip(1)),
+        "fdr_power": found[true].mean(),
+        "familywise": (holm & ~true).any(axis=1).mean(),
+    }
+    assert card[list(expected)].to_dict() == pytest.approx(expected)
+
+
+def test_estimates_have_the_scores_and_monte_carlo_errors_of_morris_white_and_crowther():
+    estimates = np.random.default_rng(6).normal(2.3, 1, (400, 1))
+    estimates[:100] = np.nan
+    card = card_of(estimates, relevant=True, truth=2, low=estimates - 1, high=estimates + 1)
+    errors = estimates[100:, 0] - 2
+    assert card["bias"] == pytest.approx(errors.mean())
+    expected = stats.ttest_1samp(errors, 0).confidence_interval()
+    assert interval(card, "bias") == pytest.approx(tuple(expected))
+    assert card["rmse"] ** 2 == pytest.approx((errors**2).mean())
+    # By the delta method, from the error of the MSE.
+    reach = 1.96 * stats.sem(errors**2) / (2 * card["rmse"])
+    assert card["rmse_high"] - card["rmse"] == pytest.approx(reach, rel=0.02)
+    assert interval(card, "coverage") == pytest.approx(
+        wilson((abs(errors) <= 1).sum(), 300).expected, abs=0.001
+    )
+
+
+def test_one_null_that_is_often_rejected_shows_among_those_that_are_not():
+    p_values = np.where(np.arange(50)[:, None] < 27, [0, 0, 1, 1], [0, 1, 1, 1])
+    rows = cell_rows(
+        p_values,
+        2,
+        np.arange(4) == 0,
+        borrows=[False, True, True, False],
+        importance="adds",
+        asks_adding=True,
+    )
+    assert variables.null_variables(rows, 0.05)["false_alarms"].tolist() == [0.54, 0, 0]
+    assert scorecard(rows)["false_alarms"].tolist() == [0.18]
+
+
+def test_a_test_with_too_many_false_alarms_comes_last_whatever_its_power():
+    rng = np.random.default_rng(7)
+    relevant, chance = np.arange(6) < 2, rng.random((200, 6))
+    powers = {"pimp": np.where(relevant, 200, 2), "refit": np.where(relevant, 2, 1)}
+    cells = [cell_rows(chance**power, 2, relevant, importance=n) for n, power in powers.items()]
+    assert rank_measures(scorecard(pd.concat(cells)))["importance"].tolist() == ["refit", "pimp"]

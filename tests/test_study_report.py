@@ -7,7 +7,8 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from rfbias.studies.config import parse_study
-from rfbias.studies.report import figures
+from rfbias.studies.report import figures, score_figures
+from rfbias.studies.report.latex import latex_tables
 from rfbias.studies.report.page import render_page
 from rfbias.studies.report.planned import LATEX_FILES, TABLE_FILES, plan_figures
 from rfbias.studies.report.results import StudyResults
@@ -80,6 +81,14 @@ def test_names_stay_safe_and_distinct_when_settings_differ_only_in_what_is_cut()
         ({"design": "strobl2007", "effect": [0, 0.1], "trees": 500}, ["first.png"]),
         ({"design": "strobl2008", "mtry": [1, 3]}, ["mtry.png"]),
         ({"design": "li2019", "mtry": 10}, ["auc.png", "gini_factor.png"]),
+        (
+            {"design": "strobl2007", "effect": [0, 0.1], "rows": [50, 99], "tests": "pimp"},
+            ["tests.png", "scorecard.png", "null_p_values.png"],
+        ),
+        (
+            {"design": "conditional", "case": ["Blesch", "diversity"], "tests": ["adds", "pimp"]},
+            ["tests.png", "scorecard.png"],
+        ),
         (CUSTOM | {"tests": ["pimp"], "plot": {"font_size": 20}}, ["tests.png", "scorecard.png"]),
     ],
 )
@@ -166,3 +175,39 @@ def test_published_values_are_offered_at_the_published_settings():
 def test_published_values_are_withheld_at_other_settings(change):
     assert study_of(**change).cells[0].published("means") is None
     assert not study_of(**{"design": "li2019", "mtry": 10} | change).cells[0].published("auc")
+
+
+SWEPT = {"design": "strobl2007", "effect": [0.2, 0.1, 0.3], "importances": [], "tests": ["pimp"]}
+
+
+def swept_results(study):
+    """X2 is found in 0, 6 and 12 of the 12 seeds, as its effect rises."""
+    results = invented_results(study)
+    is_found = results["relevant"] & (results["seed"] < 60 * (results["effect"] - 0.1) - 0.01)
+    return results.assign(value=1.0 - is_found, p_value=1.0 - is_found)
+
+
+def test_a_swept_number_is_the_axis_of_a_curve():
+    study = study_of(**SWEPT)
+    assert set(plan_figures(study)) == {
+        "scorecard.png",
+        "first.png",
+        "tests.png",
+        "null_p_values.png",
+    }
+    figure = score_figures.tests_figure(inputs(study, swept_results(study)), study.cells)
+    assert [ax.get_title("left") for ax in figure.axes] == ["False alarms", "Power", "Time"]
+    assert figure.axes[1].lines[0].get_xydata().tolist() == [[0.1, 0], [0.2, 0.5], [0.3, 1]]
+
+
+def test_a_headline_gives_the_range_of_a_sweep_and_not_its_mean():
+    study = study_of(**SWEPT)
+    page = page_of(study, swept_results(study))
+    assert "Power is 0% to 100% with PIMP, depending on effect</h1>" in page
+
+
+def test_a_users_text_stays_text_in_latex():
+    study = study_of(design="strobl2007", effect=0.1)
+    results = invented_results(study)
+    results["variable"] = results["variable"].cat.rename_categories({"X2": "[\\input{a_b}&5%\n"})
+    assert r"& {[}\textbackslash{}input\{a\_b\}\&5\%  &" in latex_tables(inputs(study, results))[2]

@@ -107,3 +107,9 @@ def test_a_hump_or_a_dip_without_a_slope_is_bias(means):
 def test_what_a_correlated_variable_borrows_is_no_trend():
     row = summary_of(noise(30) + 9 * (LEVELS == 32), borrows=LEVELS == 32)
     assert (row["verdict"], row["most_levels"]) == ("no bias found", 16)
+
+
+@pytest.mark.parametrize(("kind", "levels"), [("numeric", [300, 380]), ("ordered", [45, 90])])
+def test_levels_are_not_blamed_for_a_difference_between_two_measurements(kind, levels):
+    values = np.random.default_rng(0).normal([1, 9], 1, (30, 2))
+    assert summarise(cell_rows(values, levels).assign(kind=kind))["verdict"][0] == "not measurable"

@@ -62,7 +62,8 @@ def unordered_variables(columns: Columns) -> np.ndarray:
 
 def as_encoded(dataset: Dataset, columns: Columns) -> Dataset:
     """Under the integer encoding, levels are in the order of their codes."""
-    kinds = np.where(unordered_variables(columns), "categorical", "numeric")
+    is_cut = np.bincount(columns.info["variable"], columns.info["kind"] == ORDERED) > 0
+    kinds = np.where(is_cut & (np.array(dataset.kinds) == "categorical"), "numeric", dataset.kinds)
     return replace(dataset, kinds=tuple(kinds.tolist()))
 
 

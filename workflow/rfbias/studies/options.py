@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from rfbias.forest.settings import MAX_TREES, ForestSettings
 from rfbias.inference.catalogue import TESTS
@@ -17,13 +17,13 @@ ALPHA = 0.05
 MAX_SEEDS = 1_000_000
 
 
-def _ours_or_a_function(key: str, names: list[str]) -> AfterValidator:
-    def check(name: str) -> str:
-        if name not in names and not is_reference(name):
+def _ours_or_a_function(key: str, names: list[str]) -> BeforeValidator:
+    def check(name: Any) -> str:
+        if name not in names and not (isinstance(name, str) and is_reference(name)):
             raise unknown_name(key, name, [*names, "module:function", "file.R:function"])
         return name
 
-    return AfterValidator(check)
+    return BeforeValidator(check)
 
 
 ImportanceName = Annotated[str, _ours_or_a_function("importances", [*MEASURES, *LIBRARY_MEASURES])]

@@ -15,7 +15,7 @@ import numpy as np
 
 from rfbias.errors import InputError
 from rfbias.storage.keys import PACKAGE, load
-from rfbias.storage.user_code import fingerprint, r_file
+from rfbias.storage.user_code import fingerprint, look_in_working_folder, r_file
 from rfbias.storage.watching import Watch
 from rfbias.validation import unknown_key
 
@@ -73,6 +73,7 @@ class Doors(ExitStack):
         return Function(reference, named, "..." in arguments, partial(self._r.call, file, name))
 
     def _in_python(self, reference: str) -> Function:
+        look_in_working_folder()
         function = self._guarded(lambda: load(reference))
         parameters = self._guarded(lambda: inspect.signature(function)).parameters.values()
         named = tuple(p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL))

@@ -57,7 +57,7 @@ class RSession:
             status = self._stop()
             self._start()
             raise InputError(f"ended R, with status {status}")
-        answer = _unpacked(rdata.read_rds(self._message))
+        answer = _unpacked(rdata.read_rds(self._message, default_encoding="utf-8"))
         if "error" in answer:
             raise InputError(f"raised {answer['error'][0]}")
         return answer["value"]

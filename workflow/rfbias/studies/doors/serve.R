@@ -81,6 +81,7 @@ local({ # so that a user's code sees none of these names, and replaces none
       packed(list(value = answer(unpacked(readRDS(paths[1]))))),
       error = function(error) packed(list(error = described(error)))
     )
+    reply <- rapply(reply, enc2utf8, "character", how = "replace")
     saveRDS(reply, paths[1], compress = FALSE, version = 2)
     writeLines("", answered)
     flush(answered)
