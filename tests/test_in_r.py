@@ -34,7 +34,9 @@ def test_the_manuals_functions_agree_with_our_glm_in_any_blocks():
     found = tabulate(OWN | {"tests": ["paper.R:test", "glm"], "effect": 0.4})
     in_r, ours = found["p_value"].to_numpy().reshape(2, -1)
     assert in_r == pytest.approx(ours) and len(set(in_r)) == 18
-    assert tabulate(OWN | {"name": "b", "block_size": 4, "effect": 0.4})["value"].tolist() == [*in_r]
+    assert tabulate(OWN | {"name": "b", "block_size": 4, "effect": 0.4})["value"].tolist() == [
+        *in_r
+    ]
 
 
 def test_one_process_serves_a_block():
@@ -88,7 +90,10 @@ def test_a_file_that_cannot_be_loaded_is_explained(code, message):
 
 
 def test_an_edit_to_what_r_sources_or_reads_refits():
-    config = write_test("source('helper.R'); rep(level * scan('weight.txt', quiet = TRUE), 3)")
+    config = write_test(
+        "source(paste0('helper', '.R')); cat(1, file = 'log.txt', append = TRUE)\n"
+        "readLines('log.txt', warn = FALSE); rep(level * scan(dir(pattern = 'weight')), 3)"
+    )
     for level, weight in ((0.1, 1), (0.2, 1), (0.2, 2)):
         Path("helper.R").write_text(f"level <- {level}")
         Path("weight.txt").write_text(f"{weight}\n")
@@ -143,3 +148,24 @@ def test_the_manuals_audit_from_r_keeps_factors_dates_and_gaps():
     stages = {"stage": ["early", "middle", "late"]}
     expected = rfbias.audit(rows.drop(columns="outcome"), rows["outcome"], ordered=stages).variables
     assert found["p_value"].to_dict() == pytest.approx(expected["p_value"].to_dict(), rel=1e-3)
+
+
+def test_what_a_method_does_to_r_reaches_neither_the_design_nor_its_next_call():
+    body = "x <- c(X[1, 1], runif(2)); RNGkind('Super'); setwd('..'); list(estimate = x)"
+    config = write_test(f"stopifnot(file.exists('mine.R')); {body}") | {"seeds": 3}
+    whole, parts = (tabulate(config | {"name": f"b{n}", "block_size": n}) for n in (3, 1))
+    assert whole["estimate"].tolist() == parts["estimate"].tolist()
+
+
+def test_a_design_may_read_its_own_accents_and_hold_a_matrix_but_not_left_censoring():
+    need_r("survival")
+    Path("towns.csv").write_text("âge,town\n" + "".join(f"{n},Zürich{n % 2}\n" for n in range(12)))
+    Path("mine.R").write_text(
+        "X <- read.csv('towns.csv'); X$p <- poly(1:12, 2)\n"
+        "draw <- function(type) list(X, survival::Surv(1:12, rep(1, 12), type = type), 1:4)"
+    )
+    drawn = simulate({"design": "mine.R:draw", "type": "right"}, 0)
+    assert drawn.dataset.names == ("âge", "town", "p.1", "p.2")
+    assert list(drawn.level_names["town"]) == ["Zürich0", "Zürich1"]
+    with pytest.raises(InputError, match="censored on the right"):
+        simulate({"design": "mine.R:draw", "type": "left"}, 0)

@@ -150,7 +150,7 @@ def test_our_tests_give_what_the_audit_gives_on_censored_times_in_groups():
     write("design", *blocks_in("your-design.md", "python"))
     found = tabulate(OWN | {"seeds": 1, "tests": ["adds", "audit"]})
     X, y, _, more = sys.modules["design"].draw(seed=1_000_000)
-    audited = rfbias.audit(X, y, trees=10, **more).variables.loc[list(X)]
+    audited = rfbias.audit(X, y, trees=20, **more).variables.loc[list(X)]
     expected = [*audited["adds_p_value"], *audited["p_value"]]
     assert found["p_value"].tolist() == pytest.approx(expected)
     with pytest.raises(InputError, match="censored, and mine:test has no argument named event"):
@@ -219,3 +219,48 @@ def test_a_date_is_known_as_one():
     write_design("X.assign(b=pd.date_range('1970-01-01', periods=40)), y, [1, 0]")
     data = simulate({"design": "design:draw"}, 0).dataset
     assert data.dates == ("b",) and (data.values[1] == np.arange(40)).all()
+
+
+def test_counts_stay_numbers_at_a_seed_with_two_values():
+    write_test("return {'estimate': [y.dtype == float] * 2}")
+    counts = "X, np.arange(40) % ({}), [1, 0]"
+    write_design(counts.format("3 - seed % 2"))
+    assert set(tabulate(OWN)["estimate"]) == {1}
+    write_design(counts.format("2 + seed % 2"))
+    with pytest.raises(InputError, match="also return task"):
+        tabulate(OWN)
+    write_design(counts.format("2 + seed % 2") + ", {'task': 'regression'}")
+    assert set(tabulate(OWN)["estimate"]) == {1}
+
+
+def test_a_rival_that_would_ignore_the_weights_is_refused():
+    write_design("X, y, [0, 0], {'weights': 1 + y**2}")
+    with pytest.raises(InputError, match="glm cannot allow for the design's weights"):
+        tabulate(OWN | {"tests": "glm"})
+
+
+def test_what_is_missing_or_hidden_among_nulls_is_reported():
+    write_design("X, y, [1, 0]")
+    p_values = "[0, 1] if seed else [None] * 2"
+    write_test(
+        f"return dict(p_value={p_values}, estimate=[0.5, np.inf], low=[0, 0], high=[0.6, 1])"
+    )
+    page = report(OWN).report.results[-2].read_text()
+    card = table_of("scorecard").iloc[0]
+    assert card[["seeds", "failed", "lacking"]].tolist() == [3, 1, 0.5]
+    assert card[["coverage", "true_coverage", "true_bias"]].tolist() == [0.5, 0, -0.5]
+    assert "For true variables, intervals hold the truth in 0%" in page
+    assert "50% of the values could not be measured" in page
+
+
+@pytest.mark.parametrize("returned", ["{'b': 1, 'a': 0}", "pd.DataFrame({'p': [0, 1]})"])
+def test_p_values_may_come_by_column_or_as_one_column(returned):
+    write_design("X, y, [1, 0]")
+    write_test(f"return {returned}")
+    assert tabulate(OWN)["value"].tolist() == [0, 1] * 4
+
+
+def test_a_selection_is_not_read_as_p_values():
+    write_test("return X.columns == 'dose'")
+    with pytest.raises(InputError, match="Return 0 for a selected column"):
+        tabulate(OWN)

@@ -1,5 +1,7 @@
 """Other libraries' tests of adding."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,3 +71,20 @@ def test_the_glm_of_censored_times_finds_their_log_hazard_ratio(columns):
     times = pd.Series(np.random.default_rng(3).exponential(np.exp(-0.5 * X["x"])))
     found = glm(X, times.clip(upper=1), event=(times < 1).to_numpy()).loc["x"]
     assert found["low"] < 0.5 < found["high"] < 0.65 and found["p_value"] < 1e-10
+
+
+@pytest.mark.parametrize("test", [glm, partial(with_hidimstat.cfi, seed=0)])
+def test_a_constant_column_or_a_rare_flag_is_no_failure(test):
+    X, y = data(is_binary=True)
+    found = test(X.assign(constant=1.0, flag=1.0 * (X.index == 0)), y)
+    assert (pd.DataFrame(found).iloc[:, 0] <= 0.01).tolist() == [False, True, True, False, False]
+
+
+def test_the_glm_allows_for_an_exposure_and_for_late_entry():
+    X, rng = data(rows=2000)[0], np.random.default_rng(4)
+    tied = np.exp(X["noise"].to_numpy())
+    counts = pd.Series(1.0 * rng.poisson(tied * np.exp(0.3 * X["x"])))
+    times = pd.Series(tied + rng.exponential(np.exp(-0.3 * X["x"])))
+    seen = np.ones(len(X), bool)
+    for found in (glm(X, counts, exposure=tied), glm(X, times, event=seen, entry=tied)):
+        assert found["estimate"][:2].tolist() == pytest.approx([0, 0.3], abs=0.12)

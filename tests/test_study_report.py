@@ -211,3 +211,14 @@ def test_a_users_text_stays_text_in_latex():
     results = invented_results(study)
     results["variable"] = results["variable"].cat.rename_categories({"X2": "[\\input{a_b}&5%\n"})
     assert r"& {[}\textbackslash{}input\{a\_b\}\&5\%  &" in latex_tables(inputs(study, results))[2]
+
+
+def test_a_bad_tail_is_named_though_false_alarms_are_within_the_level():
+    study = study_of(design="chamma2023", seeds=60, importances=[], tests=["pimp"])
+    results = invented_results(study)
+    wrong = results[~results["relevant"]].groupby("seed").sample(random_state=0)
+    p_values = 1.0 - results.index.isin(wrong.index[::3])
+    page = page_of(
+        study, results.assign(value=p_values, p_value=p_values, is_null=~results["relevant"])
+    )
+    assert "too many false alarms with PIMP" in page and "is 33.3%" in page

@@ -42,6 +42,8 @@ class Method:
     is_test: bool = False
     question: Question = "adds"
     """What its p-values ask. What only follows a true variable is related, but adds nothing."""
+    is_for_fdr: bool = False
+    """Whether its p-values mean something only under Benjamini and Hochberg's rule."""
     least_seconds: float = 0
     """For one fit, however small the data."""
     source: str = ""
@@ -137,7 +139,9 @@ LIBRARY_TESTS = {
     "dcrt": _RIVAL("rfbias.measures.libraries.with_hidimstat:dcrt", "dCRT", cost=200),
     "loco": _RIVAL("rfbias.measures.libraries.with_hidimstat:loco", "LOCO", cost=500),
     "cfi": _RIVAL("rfbias.measures.libraries.with_hidimstat:cfi", "CFI", cost=500),
-    "knockoffs": _RIVAL("rfbias.measures.libraries.with_hidimstat:knockoffs", "Knockoffs", cost=9),
+    "knockoffs": _RIVAL(
+        "rfbias.measures.libraries.with_hidimstat:knockoffs", "Knockoffs", cost=9, is_for_fdr=True
+    ),
     "glm": _RIVAL(
         "rfbias.measures.libraries.with_statsmodels:glm", "GLM", cost=3, extras=("statsmodels",),
         least_seconds=0.05,

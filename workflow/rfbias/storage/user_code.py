@@ -77,6 +77,8 @@ def _in_python(reference: str) -> tuple[list[str], set[str]]:
     """Its module or package, any that it imports and no library provides, and their scripts."""
     look_in_working_folder()
     first = reference.partition(":")[0].partition(".")[0]
+    if reference.startswith(f"{first}.py:") and Path(f"{first}.py").is_file():
+        raise InputError(f"Write {reference.replace('.py:', ':')}, without .py.")
     if not _files_of(first):
         raise InputError(f"For {reference}, there is no {first}.py in {Path.cwd()}.")
     waiting, seen = [first], {"rfbias", *sys.stdlib_module_names} - {first}

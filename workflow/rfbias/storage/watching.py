@@ -67,7 +67,7 @@ class Watch:
             return
         self._read[name] = None  # hashing opens it too
         self._read[name] = None if is_fresh else _checksum(name)
-        # R, and a compiled library such as pyarrow, open files unheard.
+        # A compiled library, such as pyarrow, opens files unheard.
         for named in map(os.path.relpath, named_files(path)):
             if not named.endswith(".log") and named not in self._read:
                 self.note(named, may_write=False)

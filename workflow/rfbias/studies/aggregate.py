@@ -111,9 +111,9 @@ def _as_read(
 
 
 def _failure_column(values: dict[str, np.ndarray], raised: dict[int, str], seeds: int) -> pa.Array:
-    is_empty = np.all(
-        [np.isnan(values[name]).reshape(seeds, -1).all(axis=1) for name in QUANTITIES], axis=0
-    )
+    """A test that only estimates has no `value`, and is judged by what it does give."""
+    given = (values[name] for name in ("value", *QUANTITIES) if not np.isnan(values[name]).all())
+    is_empty = np.isnan(next(given, values["value"])).reshape(seeds, -1).all(axis=1)
     messages = [raised.get(seed, _EMPTY) if is_empty[seed] else "" for seed in range(seeds)]
     return pa.array(messages).take(values["seed"])
 

@@ -14,9 +14,10 @@ PER_VALUE = (
 SCORES = (
     *("null_mean", "null_bias", "spread_ratio", "first", "auc", "false_alarms", "power"),
     *("borrowed", "fdr", "fdr_power", "familywise", "bias", "rmse", "coverage"),
+    *("true_bias", "true_rmse", "true_coverage"),
 )
 TAKEN_NAMES = {
     *PER_VALUE, *SCORES, "setting", "encoding", "importance", "seconds", "failed", "mean", "slope",
-    "verdict", "biased", "favours", "above_noise", "place",
+    "verdict", "biased", "favours", "above_noise", "place", "lacking",
 }  # fmt: skip
 """Columns of the tables, which an axis of the same name would replace."""

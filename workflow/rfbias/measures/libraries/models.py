@@ -37,4 +37,6 @@ def as_numbers(X: pd.DataFrame, coords: Any = None) -> tuple[np.ndarray, np.ndar
     ]
     owner = np.arange(len(parts)).repeat([part.shape[1] for part in parts])
     values = np.hstack([np.asarray(part, float) for part in (*parts, coords) if part is not None])
+    if np.isnan(values).any():
+        raise ValueError("This test takes no missing numbers.")
     return values, np.pad(owner, (0, values.shape[1] - len(owner)), constant_values=-1)

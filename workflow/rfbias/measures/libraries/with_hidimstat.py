@@ -7,7 +7,7 @@ in cross-validation: a linear model, boosted trees, or the mean of the two.
 import io
 import warnings
 from contextlib import redirect_stderr
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.preprocessing import scale
 
 from rfbias.measures.libraries.models import as_numbers, has_classes
+from rfbias.validation import unknown_name
 
 Learner = Literal["best", "linear", "trees", "both"]
 _FOLDS = 5
@@ -89,7 +90,13 @@ def cfi(
     learner: Learner = "best",
     **settings: Any,
 ) -> np.ndarray:
-    is_discrete = (x.dtype == "category" or x.isin((0, 1)).all() for _, x in X.items())
+    # Its classifier needs every level in every fold.
+    is_discrete = (
+        (x.dtype == "category" or x.isin((0, 1)).all())
+        and x.nunique() > 1
+        and x.value_counts().loc[lambda counts: counts > 0].min() >= _FOLDS
+        for _, x in X.items()
+    )
     kinds = ["categorical" if each else "continuous" for each in is_discrete]
     sampler = LogisticRegression(max_iter=1000)
     fixed = {"feature_types": kinds, "imputation_model_categorical": sampler, "random_state": seed}
@@ -126,6 +133,8 @@ def _model(values: np.ndarray, target: np.ndarray, seed: int, learner: Learner) 
     )
     both = VotingRegressor([("linear", linear), ("trees", trees)])
     models = {"linear": linear, "trees": trees, "both": both}
+    if learner not in get_args(Learner):
+        raise unknown_name("learner", learner, get_args(Learner))
     if learner != "best":
         return models[learner]
     errors = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from rfbias.tables.containers import as_frame, one_per_row, split_columns
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.events import split_survival
 from rfbias.tables.frames import encode
+from rfbias.tables.options import Task
 from rfbias.tables.places import as_places
 from rfbias.tables.study_design import DESIGN_ROLES, Declared
 
@@ -38,10 +39,10 @@ def simulator(
 ) -> tuple[Simulation, Callable[[int], Simulation]]:
     """The first usable draw, and a way to draw. An unusable draw is the first, with a `fault`."""
 
-    def draw(seed: int) -> Simulation:
+    def draw(seed: int, task: str = "auto") -> Simulation:
         own = seed + SEED_OFFSET
         try:
-            return _simulation(function.call(own, **function.taken(seed=own), **settings))
+            return _simulation(function.call(own, **function.taken(seed=own), **settings), task)
         except InputError as error:
             at = ", ".join(f"{key}={value!r}" for key, value in ({"seed": own} | settings).items())
             raise type(error)(f"The design {function.reference}({at}) {error}") from error
@@ -56,9 +57,12 @@ def simulator(
     else:
         raise faults[0]
 
+    # Counts that happen to have two values at one seed are still numbers.
+    task = "auto" if first.dataset.target.has_classes else "regression"
+
     def simulate(seed: int) -> Simulation:
         try:
-            drawn = first if seed == first_seed else draw(seed)
+            drawn = first if seed == first_seed else draw(seed, task)
         except _Unusable as error:
             return replace(first, fault=f"The design {error.__cause__}")
         if drawn.dataset.names != first.dataset.names:
@@ -66,20 +70,29 @@ def simulator(
                 f"The design {function.reference} must give the same columns for every seed, and "
                 f"those of seed {seed + SEED_OFFSET} differ."
             )
+        if drawn.dataset.target.has_classes != first.dataset.target.has_classes:
+            raise InputError(
+                f"The design {function.reference} gives a y of two values for some seeds, and of "
+                'more for others. Say what it is: also return task, as "regression" or '
+                '"classification".'
+            )
         return drawn
 
     return first, simulate
 
 
-def _simulation(returned: Any) -> Simulation:
+def _simulation(returned: Any, task: str) -> Simulation:
     parts = _by_name(returned)
+    task = str(np.ravel(parts.get("task", task))[0])
+    if task not in get_args(Task):
+        raise InputError(f"returned the task {task!r}. Allowed: {', '.join(get_args(Task))}.")
     try:
         with errors_in_python():
             X = as_frame(parts["X"]).rename(columns=str)
             flags = [name for name, dtype in X.dtypes.items() if pd.api.types.is_bool_dtype(dtype)]
             X = X.astype(dict.fromkeys(flags, float))
             per_row = {role: parts[role] for role in _PER_ROW if parts.get(role) is not None}
-            dataset, per_row = _dataset(X, parts["y"], per_row)
+            dataset, per_row = _dataset(X, parts["y"], task, per_row)
     except InputError as error:
         raise _Unusable(f"gave data that cannot be used. {error}") from error
     others = {name: encode(x.array) for name, x in X.items() if x.dtype.kind not in "iuf"}
@@ -109,7 +122,7 @@ def _by_name(returned: Any) -> dict[str, Any]:
             returned = dict(zip(_PARTS, returned, strict=False)) | dict(more)
     if not isinstance(returned, Mapping) or not set(_PARTS) <= set(returned):
         raise InputError("must return X, y and truth: in that order, or by those names.")
-    known = (*_PER_ROW, "borrows")
+    known = (*_PER_ROW, "borrows", "task")
     if strange := [str(name) for name in returned if name not in (*_PARTS, *known)]:
         raise InputError(f"returned {listed(strange)}. Allowed: {', '.join(known)}.")
     parts = {name: value for name, value in returned.items() if value is not None or name in _PARTS}
@@ -119,7 +132,9 @@ def _by_name(returned: Any) -> dict[str, Any]:
     return parts
 
 
-def _dataset(X: pd.DataFrame, y: Any, given: dict[str, Any]) -> tuple[Dataset, dict[str, Any]]:
+def _dataset(
+    X: pd.DataFrame, y: Any, task: str, given: dict[str, Any]
+) -> tuple[Dataset, dict[str, Any]]:
     """With the values for each row that a method may ask for."""
     rows, per_row = len(X), dict[str, Any]()
     for role in given.keys() & {"time", *DESIGN_ROLES}:
@@ -130,7 +145,7 @@ def _dataset(X: pd.DataFrame, y: Any, given: dict[str, Any]) -> tuple[Dataset, d
             raise InputError("event must be true or 1 where it was seen, and else false or 0.")
         per_row["event"] = np.isin(seen.labels, ["1", "True"])[seen.values.astype(int)]
     roles = {role: per_row.get(role) for role in DESIGN_ROLES}
-    dataset = with_design(X, y, "auto", None, per_row.get("event"), roles)
+    dataset = with_design(X, y, task, None, per_row.get("event"), roles)
     if dataset.rows < rows:
         raise InputError("weights must be above 0.")
     dataset = replace(dataset, time=per_row.get("time"))
@@ -168,6 +183,8 @@ def _truth(given: Any, names: tuple[str, ...]) -> pd.Series:
         raise InputError(f"{rule}.")
     if truth.index.equals(pd.RangeIndex(len(names))):
         return truth
+    if isinstance(truth.index, pd.RangeIndex):
+        raise InputError(f"{rule}: {len(names):,} values, not {len(truth):,}.")
     truth = truth.rename(str)
     if odd := sorted(set(names) ^ set(truth.index)) or list(truth.index[truth.index.duplicated()]):
         raise InputError(f"{rule}, by name. They differ in {listed(odd)}.")

@@ -5,9 +5,8 @@ import random
 import sysconfig
 import traceback
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir
 from dataclasses import dataclass
-from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +45,7 @@ class Function:
 
 
 class Doors(ExitStack):
-    """What one job's functions share: a watch on the files that they use, and an R process."""
+    """One job's functions: it watches the files that they use, and ends their R processes."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,16 +60,12 @@ class Doors(ExitStack):
         except InputError as error:
             raise InputError(f"Loading {reference} {error}") from error
 
-    @cached_property
-    def _r(self) -> RSession:
-        return self.enter_context(RSession())
-
     def _in_r(self, reference: str) -> Function:
         file, _, name = reference.rpartition(":")
-        self.watch.note(file, may_write=False)
-        arguments = self._r.arguments(file, name)
+        session = self.enter_context(RSession(file, name, self.watch))
+        arguments = session.arguments()
         named = tuple(each for each in arguments if each != "...")
-        return Function(reference, named, "..." in arguments, partial(self._r.call, file, name))
+        return Function(reference, named, "..." in arguments, session.call)
 
     def _in_python(self, reference: str) -> Function:
         look_in_working_folder()
@@ -81,7 +76,8 @@ class Doors(ExitStack):
         def call(seed: int, /, *arguments: Any, **keywords: Any) -> Any:
             random.seed(seed)
             np.random.seed(seed)
-            return self._guarded(lambda: function(*arguments, **keywords))
+            with chdir(Path.cwd()):  # it may change the working folder
+                return self._guarded(lambda: function(*arguments, **keywords))
 
         return Function(reference, named, any(p.kind == p.VAR_KEYWORD for p in parameters), call)
 

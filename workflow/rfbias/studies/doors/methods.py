@@ -14,6 +14,9 @@ from rfbias.studies.designs.base import Simulation
 from rfbias.studies.doors.functions import Function
 from rfbias.studies.quantities import QUANTITIES, Quantities
 
+_NEEDED = ("event", "entry", "exposure", "weights")
+"""A library's method that ignored these would be a straw man. A user's may be meant as one."""
+
 
 @dataclass(frozen=True)
 class OutsideMethod:
@@ -24,10 +27,17 @@ class OutsideMethod:
 
     def check(self, drawn: Simulation) -> None:
         """What no other seed would mend."""
-        self.function.check_settings(self.settings.items(), [])
-        if "event" in drawn.per_row and "event" not in self.function.arguments:
+        function = self.function
+        function.check_settings(self.settings.items(), [])
+        unread = [
+            role for role in _NEEDED if role in drawn.per_row.keys() - set(function.arguments)
+        ]
+        if unread and function.reference.startswith("rfbias."):
+            name = function.reference.rpartition(":")[2]
+            raise InputError(f"{name} cannot allow for the design's {unread[0]}. Leave it out.")
+        if "event" in unread:
             raise InputError(
-                f"The design's times are censored, and {self.function.reference} has no argument "
+                f"The design's times are censored, and {function.reference} has no argument "
                 "named event."
             )
 
@@ -53,7 +63,7 @@ class OutsideMethod:
         return y.astype("category") if r_file(self.function.reference) else y
 
     def _quantities(self, returned: Any, names: pd.Index) -> Quantities:
-        if not isinstance(returned, pd.DataFrame | Mapping):
+        if not _has_quantities(returned, names):
             returned = {"p_value" if self.is_test else "estimate": returned}
         keys = list(map(str, returned.keys()))
         if not keys or not set(keys) <= set(QUANTITIES):
@@ -62,6 +72,11 @@ class OutsideMethod:
             raise InputError("returned no estimate. List it under tests, not importances")
         if ("low" in keys) != ("high" in keys):
             raise InputError("returned only one of low and high")
+        if (
+            "p_value" in keys
+            and pd.api.types.infer_dtype(np.ravel(returned["p_value"])) == "boolean"
+        ):
+            raise InputError("returned true and false. Return 0 for a selected column, and else 1")
         found = {key: _one_per_column(returned[key], names) for key in keys}
         if "estimate" in found:
             found["estimate"] = np.where(np.isinf(found["estimate"]), np.nan, found["estimate"])
@@ -94,9 +109,23 @@ def as_frame(drawn: Simulation, encoding: str) -> tuple[pd.DataFrame, np.ndarray
     return pd.concat(parts, axis=1), np.arange(len(parts)).repeat(widths)
 
 
+def _has_quantities(returned: Any, names: pd.Index) -> bool:
+    """Rather than one value for each column, as a dict or as a matrix of one column."""
+    if not isinstance(returned, pd.DataFrame | Mapping):
+        return False
+    is_plain = (
+        set(returned) == set(names) if isinstance(returned, Mapping) else returned.shape[1] == 1
+    )
+    return not is_plain or set(returned) <= set(QUANTITIES)
+
+
 def _one_per_column(returned: Any, names: pd.Index) -> np.ndarray:
+    if isinstance(returned, pd.DataFrame):
+        returned = returned.iloc[:, 0]
     if isinstance(returned, Mapping):
-        returned = pd.Series(returned)
+        returned = pd.Series(
+            {key: np.squeeze(np.asarray(value))[()] for key, value in returned.items()}
+        )
     if isinstance(returned, pd.Series) and not returned.index.equals(pd.RangeIndex(len(names))):
         if sorted(labels := list(map(str, returned.index))) != sorted(names):
             raise InputError(

@@ -12,11 +12,17 @@ import pandas as pd
 import rdata
 
 from rfbias.errors import InputError
+from rfbias.storage.watching import Watch
 
 _SERVER = Path(__file__).with_name("serve.R")
 
 
 class RSession:
+    """For one function, so that a method's settings of R cannot change a design's data."""
+
+    def __init__(self, file: str, name: str, watch: Watch) -> None:
+        self._function, self._watch = {"file": file, "name": name}, watch
+
     def __enter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="rfbias-")
         self._message = Path(self._folder.name, "message.rds")
@@ -27,12 +33,11 @@ class RSession:
         self._stop()
         self._folder.cleanup()
 
-    def arguments(self, file: str, name: str) -> list[str]:
-        return list(self._ask({"file": file, "name": name}))
+    def arguments(self) -> list[str]:
+        return list(self._ask({}))
 
-    def call(self, file: str, name: str, seed: int, /, *arguments: Any, **keywords: Any) -> Any:
-        request = {"file": file, "name": name, "seed": seed}
-        return self._ask(request | {"unnamed": list(arguments), "named": keywords})
+    def call(self, seed: int, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._ask({"seed": seed, "unnamed": list(arguments), "named": keywords})
 
     def _start(self) -> None:
         # Pipes of its own, as a user's code may print, or run a program that reads its input.
@@ -51,16 +56,20 @@ class RSession:
         return self._process.wait()
 
     def _ask(self, request: dict[str, Any]) -> Any:
-        rdata.write_rds(self._message, _packed(request), compression=None)
-        self._asking.write(b"\n")
-        if not self._answered.readline():
+        rdata.write_rds(self._message, _packed(self._function | request), compression=None)
+        with self._watch.on():
+            self._asking.write(b"\n")
+            is_answered = self._answered.readline()
+        if not is_answered:
             status = self._stop()
             self._start()
             raise InputError(f"ended R, with status {status}")
-        answer = _unpacked(rdata.read_rds(self._message, default_encoding="utf-8"))
+        answer = rdata.read_rds(self._message, default_encoding="utf-8")
+        for path, mode in answer["opened"]:
+            self._watch.note(str(path), may_write=bool({"w", "a"} & set(mode)))
         if "error" in answer:
             raise InputError(f"raised {answer['error'][0]}")
-        return answer["value"]
+        return _unpacked(answer["value"])
 
 
 def _packed(value: Any) -> dict[str, Any]:

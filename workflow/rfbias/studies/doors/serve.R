@@ -19,11 +19,17 @@ local({ # so that a user's code sees none of these names, and replaces none
     if (is.null(x)) {
       return(list(type = "null", values = NULL))
     }
+    if (inherits(x, "Surv") && !attr(x, "type") %in% c("right", "counting")) {
+      stop("a Surv must be censored on the right, with one kind of event", call. = FALSE)
+    }
     if (is.matrix(x)) {
       x <- as.data.frame(unclass(x))
     }
     if (is.data.frame(x)) {
       rows <- if (is.character(attr(x, "row.names"))) row.names(x)
+      if (any(vapply(x, NCOL, 1) > 1)) { # such as poly(x, 2)
+        x <- do.call(data.frame, c(as.list(x), check.names = FALSE))
+      }
       columns <- lapply(unname(as.list(x)), function(column) packed(drop(column), NULL))
       return(list(type = "frame", values = columns, names = names(x), rows = rows))
     }
@@ -36,7 +42,7 @@ local({ # so that a user's code sees none of these names, and replaces none
     if (is.character(x) || is.factor(x)) {
       x <- as.factor(x)
       type <- if (is.ordered(x)) "ordered" else "factor"
-      return(list(type = type, values = as.double(x), levels = levels(x), names = keys))
+      return(list(type = type, values = as.double(x), levels = paste(levels(x)), names = keys))
     }
     if (!is.atomic(x)) {
       stop("rfbias cannot take a result of class ", class(x)[1], call. = FALSE)
@@ -45,20 +51,34 @@ local({ # so that a user's code sees none of these names, and replaces none
     list(type = "plain", values = if (is_logical) as.vector(x) else as.double(x), names = keys)
   }
 
-  sourced <- list()
+  opened <- list()
+  note <- function(path, mode) {
+    if (is.character(path)) opened[[length(opened) + 1]] <<- c(normalizePath(path[1], "/", FALSE), paste0(":", mode))
+  }
+  # source, read.csv, readRDS and the like all open their files through these.
+  for (name in c("file", "gzfile")) {
+    tracer <- bquote(.(note)(description, open))
+    suppressMessages(trace(name, tracer, print = FALSE, where = baseenv()))
+  }
+
+  own <- NULL
+  folder <- getwd()
+  generator <- RNGkind()
   answer <- function(request) {
-    file <- request$file
-    if (is.null(sourced[[file]])) {
-      own <- new.env(parent = globalenv())
+    if (is.null(own)) {
+      own <<- new.env(parent = globalenv())
       set.seed(0) # what the file draws as it loads must be the same in every job
-      source(file, local = own, encoding = "UTF-8")
-      sourced[[file]] <<- own
+      source(request$file, local = own, encoding = "UTF-8")
+      folder <<- getwd()
+      generator <<- RNGkind()
     }
-    work <- get(request$name, sourced[[file]], mode = "function")
+    work <- get(request$name, own, mode = "function")
     if (is.null(request$seed)) {
       return(as.character(names(formals(work))))
     }
-    set.seed(request$seed)
+    # One call must not change the next, as a block may start at either.
+    setwd(folder)
+    suppressWarnings(set.seed(request$seed, generator[1], generator[2], generator[3]))
     # By name, so that an error's call does not spell out the data.
     given <- c(request$unnamed, request$named)
     frame <- list2env(stats::setNames(given, sprintf(".%d", seq_along(given))))
@@ -77,10 +97,13 @@ local({ # so that a user's code sees none of these names, and replaces none
   asked <- file(paths[2], "r", raw = TRUE)
   answered <- file(paths[3], "w", raw = TRUE)
   while (length(readLines(asked, 1))) {
+    request <- unpacked(readRDS(paths[1]))
+    opened <- list()
     reply <- tryCatch(
-      packed(list(value = answer(unpacked(readRDS(paths[1]))))),
-      error = function(error) packed(list(error = described(error)))
+      list(value = packed(answer(request))),
+      error = function(error) list(error = described(error))
     )
+    reply$opened <- unique(opened)
     reply <- rapply(reply, enc2utf8, "character", how = "replace")
     saveRDS(reply, paths[1], compress = FALSE, version = 2)
     writeLines("", answered)

@@ -1,5 +1,7 @@
 """What the results say about tests, estimates and failed fits."""
 
+import math
+
 import numpy as np
 from scipy.special import bdtrc
 
@@ -9,9 +11,15 @@ from rfbias.studies.config import Cell, distinct
 from rfbias.studies.report.experiment_findings import best_score, each_range
 from rfbias.studies.report.results import StudyResults, describe, grouped, measure_in_sentence
 from rfbias.studies.report.scores import scored
-from rfbias.studies.scoring.ranking import LOOSE
+from rfbias.studies.scoring.ranking import ERROR_RATES, LOOSE
 
 _LONGEST_MESSAGE = 200
+_NO_ROW_MOVED = ", as next to no row could move. Lower conditional_threshold or raise min_leaf"
+_RATES = {
+    "false_alarms": "false alarms reach",
+    "fdr": "the false discovery rate is",
+    "familywise": "the familywise error is",
+}
 _CHANCE = 0.05
 """Of naming any null variable of a study whose tests are all valid."""
 
@@ -19,7 +27,7 @@ _CHANCE = 0.05
 def tests_finding(found: StudyResults, cells: list[Cell]) -> str:
     """Power counts only where a test keeps its level."""
     loose = {cell.importance for cell, _, _ in _excesses(found, cells)}
-    valid = [cell for cell in cells if cell.importance not in loose]
+    valid = [cell for cell in cells if not (cell.importance in loose or cell.method.is_for_fdr)]
     sentences = (false_alarm_finding(found, cells), best_score(found, valid, "power"))
     return ". ".join(filter(None, sentences))
 
@@ -37,13 +45,18 @@ def false_alarm_finding(found: StudyResults, cells: list[Cell]) -> str:
 def excess_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
     """The worst of each test that has too many false alarms."""
     worst = {}
-    for cell, what, rate in sorted(_excesses(found, cells), key=lambda each: each[2]):
-        worst[cell.importance] = f"{describe(cell)}: {what} in {percent(rate)} of seeds"
+    for cell, what, _ in sorted(_excesses(found, cells), key=lambda each: each[2]):
+        worst[cell.importance] = f"{describe(cell)}: {what}"
     return [worst[name] for name in grouped(cells, "importance") if name in worst]
 
 
 def estimate_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
-    subjects = {"coverage": "Intervals hold the truth in", "rmse": "The RMSE is"}
+    subjects = {
+        "true_coverage": "For true variables, intervals hold the truth in",
+        "true_bias": "For true variables, the bias is",
+        "coverage": "Over all variables, intervals hold the truth in",
+        "rmse": "Over all variables, the RMSE is",
+    }
     ranges = {name: each_range(found, cells, name) for name in subjects}
     return [
         f"{subjects[name]} {joined(f'{span} with {label}' for label, span in each.items())}"
@@ -53,15 +66,28 @@ def estimate_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
 
 
 def failure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
+    """With missing values, and what a method cannot find."""
     sentences = []
     for own in grouped(distinct(cells), "importance").values():
+        label = own[0].method.label
+        if lacking := max(found.scores(cell)["lacking"] for cell in own):
+            sentences.append(
+                f"{label}: {'up to ' if own[1:] else ''}{percent(lacking)} of the values could not "
+                "be measured" + (_NO_ROW_MOVED if own[0].importance == "conditional" else "")
+            )
+        if own[0].method.is_for_fdr:
+            sentences.append(
+                f"{label} control only the false discovery rate, and at this level find nothing "
+                f"unless they find {math.ceil(1 / found.study.alpha)} variables"
+            )
         failed = [found.scores(cell)["failed"] for cell in own]
         if any(failed):
             worst = own[int(np.argmax(failed))]
             message = shortened(found.first_failure(worst), _LONGEST_MESSAGE).rstrip(".")
-            where = f", most often at {worst.setting_read}" if worst.setting_read else ""
+            where = f", most often at {worst.setting_read}" if min(failed) < max(failed) else ""
+            message += _NO_ROW_MOVED * (worst.importance == "conditional")
             sentences.append(
-                f"{worst.method.label} failed in {sum(failed):,} of "
+                f"{label} failed in {sum(failed):,} of "
                 f"{counted(len(own) * found.study.seeds, 'fit')}{where}. "
                 f"Those are not scored, and failures.csv lists them. {message}"
             )
@@ -80,9 +106,10 @@ def _excesses(found: StudyResults, cells: list[Cell]) -> list[tuple[Cell, str, f
     }
     excesses = []
     for cell in cells:
-        pooled = found.score(cell, "false_alarms")
         if one := worst.get((cell.setting, cell.encoding, cell.importance)):
-            excesses.append((cell, f"the null variable {one[0]} is rejected", one[1]))
-        elif pooled.low > bar:
-            excesses.append((cell, "a null variable is rejected", pooled.value))
+            what = f"the null variable {one[0]} is rejected in {percent(one[1])} of seeds"
+            excesses.append((cell, what, one[1]))
+        for name in ERROR_RATES:
+            if not one and (rate := found.score(cell, name)).low > bar:
+                excesses.append((cell, f"{_RATES[name]} {percent(rate.value)}", rate.value))
     return excesses

@@ -90,7 +90,7 @@ def scorecard_finding(found: StudyResults) -> str:
     contests = ranked.groupby(["setting", "encoding"], observed=True, sort=False)["place"]
     names = ranked["importance"].map(measure_in_sentence).astype(str)
     if names.nunique() == 1:
-        return f"Scorecard for {names.iloc[0]}"
+        return ""
     if (ranked["place"] == 1).all():
         return f"No method leads the scorecard after {found.seeds}"
     is_last = (ranked["place"] == contests.transform("max")) & (ranked["place"] > 1)

@@ -11,7 +11,6 @@ from rfbias.studies.report.error_findings import estimate_findings, tests_findin
 from rfbias.studies.report.experiment_findings import best_score, borrowing_finding, design_finding
 from rfbias.studies.report.results import (
     StudyResults,
-    describe,
     grouped,
     measure,
     measure_in_sentence,
@@ -19,7 +18,6 @@ from rfbias.studies.report.results import (
 from rfbias.studies.report.scores import scored
 from rfbias.studies.scoring import summary
 
-_NO_ROW_MOVED = ", as next to no row could move. Lower conditional_threshold or raise min_leaf"
 _CLEARED = (summary.UNBIASED, summary.NEGLIGIBLE)
 
 
@@ -82,17 +80,13 @@ def cell_finding(found: StudyResults, cell: Cell) -> str:
 
 
 def measure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
-    """A sentence for each measure whose trend could be measured, and each cell with gaps."""
+    """A sentence for each measure whose trend could be measured, and each that was skipped."""
     findings = [
-        f"{describe(cell)}: {empty.mean():.0%} of the values could not be measured"
-        + _NO_ROW_MOVED * (cell.importance == "conditional")
-        for cell in distinct(cells)
-        if (empty := _gaps(found, cell)).any()
+        *dict.fromkeys(
+            f"{cell.method.label} was skipped under {cell.encoding}: {cell.skipped}"
+            for cell in found.study.skipped
+        )
     ]
-    findings += dict.fromkeys(
-        f"{measure(cell.importance).label} was skipped under {cell.encoding}: {cell.skipped}"
-        for cell in found.study.skipped
-    )
     for importance, own in grouped(with_trend(found, distinct(cells)), "importance").items():
         label, total = measure(importance).label, counted(len(own), "cell")
         biased = [cell for cell in own if found.trend(cell)["biased"]]
@@ -112,13 +106,6 @@ def measure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
         else:
             findings.append(f"{label} cannot be judged from {found.seeds}")
     return findings
-
-
-def _gaps(found: StudyResults, cell: Cell) -> np.ndarray:
-    """In the fits that did not fail. A test that only estimates has none."""
-    results = found.values(cell)
-    gaps = np.isnan(results.values[results.scored] if results.scored.any() else results.values)
-    return gaps & ~(gaps.all() & results.scored.any())
 
 
 def onehot_finding(found: StudyResults, cell: Cell) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from rfbias.inference.intervals import Estimate
-from rfbias.presentation.wording import shortened, with_interval
+from rfbias.presentation.wording import percent, shortened, with_interval
 from rfbias.studies.report.results import StudyResults, measure
 from rfbias.studies.report.scores import scores_at
 from rfbias.studies.scoring.summary import NOT_MEASURABLE
@@ -31,11 +31,21 @@ _SCORE_TABLES = (
     ("false_alarms", "power"),
     ("fdr", "fdr_power", "familywise"),
     ("bias", "rmse", "coverage"),
+    ("true_bias", "true_rmse", "true_coverage"),
     ("null_bias", "spread_ratio"),
     ("first", "auc", "borrowed"),
 )
-_UNBOUNDED = ("bias", "rmse", "null_bias", "spread_ratio", "borrowed", "slope")
-_PREAMBLE = "% Needs \\usepackage{booktabs,longtable}.\n"
+_UNBOUNDED = (
+    "bias",
+    "rmse",
+    "true_bias",
+    "true_rmse",
+    "null_bias",
+    "spread_ratio",
+    "borrowed",
+    "slope",
+)
+_PREAMBLE = "% Needs \\usepackage{booktabs,longtable}, and LuaLaTeX for names in other scripts.\n"
 _LONGEST_TEXT = 200
 _INTERVALS = "In brackets are 95% Monte Carlo intervals."
 
@@ -74,6 +84,8 @@ def _table(
     rows = rows.dropna(subset=list(scores), how="all")
     texts = ["importance", *["encoding"] * (len(found.study.encodings) > 1), *more]
     counts = ["seeds"] * bool((rows["seeds"] != found.study.seeds).any())
+    if "lacking" in rows and rows["lacking"].any():
+        rows, counts = rows.assign(lacking=rows["lacking"].map(percent)), [*counts, "lacking"]
     headings = ["Method", *map(str.capitalize, [*texts[1:], *counts]), *scores.values()]
     body = []
     for setting, own in rows.groupby("setting", sort=False, observed=True):

@@ -12,7 +12,7 @@ from rfbias.studies.config import Cell, setting_label
 from rfbias.studies.report.results import grouped
 
 _MARKERS = "os^vPXD<>*"
-_DASHES = ("-", "--", ":", "-.")
+_DASHES = ("-", "--", "-.", ":")
 
 
 def curve_axis(cells: list[Cell]) -> str:
@@ -49,16 +49,18 @@ class Lines:
     @cached_property
     def styles(self) -> dict[str, dict[str, Any]]:
         """Colour tells the encodings apart where there are several, and else the methods."""
-        variants, styles = list(dict.fromkeys(map(self.variant, self.cells))), {}
+        # Tests come first, and so look the same in a figure of tests alone.
+        ordered = sorted(self.cells, key=lambda cell: not cell.method.is_test)
+        variants, styles = list(dict.fromkeys(map(self.variant, ordered))), {}
         for cell in self.cells:
             at = variants.index(self.variant(cell))
-            turn, colour = divmod(at, len(LINE_COLOURS))
+            colour = at % len(LINE_COLOURS)
             styles[self.name(cell)] = {
                 "color": ENCODING_COLOURS[cell.encoding]
                 if self._has_encodings
                 else LINE_COLOURS[colour],
                 "marker": _MARKERS[at % len(_MARKERS)],
-                "linestyle": _DASHES[(at if self._has_encodings else turn) % len(_DASHES)],
+                "linestyle": _DASHES[at % len(_DASHES)],
             }
         return styles
 

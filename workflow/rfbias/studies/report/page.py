@@ -54,7 +54,9 @@ def render_page(
 
 def _findings(found: StudyResults) -> list[str]:
     cells = list(found.study.cells)
-    sentences = error_findings.failure_findings(found, cells)
+    sentences = [error_findings.tests_finding(found, cells)]
+    sentences += error_findings.excess_findings(found, cells)
+    sentences += error_findings.failure_findings(found, cells)
     sentences += findings.measure_findings(found, cells)
     if measures := [cell for cell in cells if not cell.method.is_test]:
         each = experiment_findings.true_variable_findings(found)
@@ -62,11 +64,8 @@ def _findings(found: StudyResults) -> list[str]:
         sentences.append(experiment_findings.best_score(found, measures, "auc"))
     sentences.append(experiment_findings.borrowing_finding(found, cells))
     sentences.append(experiment_findings.design_finding(found, cells))
-    sentences.append(error_findings.tests_finding(found, cells))
-    sentences += error_findings.excess_findings(found, cells)
     sentences += error_findings.estimate_findings(found, cells)
-    if len({cell.importance for cell in cells}) > 1:
-        sentences.append(experiment_findings.scorecard_finding(found))
+    sentences.append(experiment_findings.scorecard_finding(found))
     return sentences
 
 

@@ -21,7 +21,7 @@ def null_p_values_figure(found: StudyResults, cells: list[Cell]) -> Figure:
     sheet = Sheet(
         false_alarm_finding(found, cells) or "No null variable has a p-value",
         f"A quantile plot of the null variables' p-values; {found.seeds}. An exact test follows "
-        f"the dashes, and one below them raises too many false alarms. {abbreviations(cells)}",
+        f"the diagonal, and one below it raises too many false alarms. {abbreviations(cells)}",
         (rows, -(-len(panels) // rows)),
         (side, side),
         legend=lines.legend(marker=""),

@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rfbias.presentation.style import Sheet, encoding_style, text_width
-from rfbias.presentation.wording import shortened_apart
+from rfbias.presentation.wording import joined, shortened_apart
 from rfbias.studies.config import Cell, distinct
 from rfbias.studies.report import marks
 from rfbias.studies.report.curves import curve_plot
 from rfbias.studies.report.error_findings import tests_finding
 from rfbias.studies.report.experiment_findings import best_score, scorecard_finding
 from rfbias.studies.report.lines import Lines, curve_axis
-from rfbias.studies.report.results import StudyResults, abbreviations, grouped
+from rfbias.studies.report.results import StudyResults, abbreviations, grouped, measure_in_sentence
 from rfbias.studies.report.score_axes import across, placed, published_sources, scale_score
 from rfbias.studies.report.scores import applicable_scores, scores_at
 
@@ -27,9 +27,9 @@ def scorecard_figure(found: StudyResults, cells: list[Cell]) -> Figure:
     names = applicable_scores(found, cells)
     if not names:
         return _plot(found, cells, ["null_bias"], f"Nothing to score from {found.seeds}")
-    return _plot(
-        found, cells, names + ["seconds"] * bool(curve_axis(cells)), scorecard_finding(found)
-    )
+    methods = joined(measure_in_sentence(cell.importance) for cell in cells)
+    title = scorecard_finding(found) or f"Scorecard for {methods}"
+    return _plot(found, cells, names + ["seconds"] * bool(curve_axis(cells)), title)
 
 
 def auc_figure(found: StudyResults, cells: list[Cell]) -> Figure:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Literal
 
@@ -25,7 +25,7 @@ class Score:
 @cache
 def scores_at(alpha: float) -> dict[str, Score]:
     """In the order in which they are shown."""
-    return {
+    scores = {
         "null_bias": Score(
             "Bias under the null",
             "noise ÷ a strong variable",
@@ -113,8 +113,11 @@ def scores_at(alpha: float) -> dict[str, Score]:
         "coverage": Score(
             "Coverage", "share of intervals", "how often the interval holds the truth", guide=0.95
         ),
-        "seconds": Score("Time", "median seconds per fit", "", number, scale="ratio"),
     }
+    for name in ("bias", "rmse", "coverage"):
+        label, meaning = f"{scores[name].label}, true only", "the same, without the null variables"
+        scores[f"true_{name}"] = replace(scores[name], label=label, meaning=meaning)
+    return scores | {"seconds": Score("Time", "median seconds per fit", "", number, scale="ratio")}
 
 
 def scored(found: StudyResults, cells: list[Cell], name: str) -> list[Cell]:

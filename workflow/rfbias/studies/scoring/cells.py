@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rfbias.studies.quantities import PER_VALUE
+from rfbias.studies.quantities import PER_VALUE, QUANTITIES
 
 CELL_KEY = ["setting", "encoding", "importance"]
 _FEW_VALUES = 20
@@ -24,6 +24,8 @@ class CellResults:
     is_test: bool
     scored: np.ndarray
     """For each seed, whether its fit gave values."""
+    lacking: float
+    """In those fits, the share of p-values, estimates or intervals that is missing: the largest."""
     # The rest have a row per seed and a column per variable.
     values: np.ndarray
     relevant: np.ndarray
@@ -124,6 +126,7 @@ def _cell(rows: pd.DataFrame) -> CellResults:
     scored = (rows["failure"].iloc[::count] == "").to_numpy(bool)
     truth, low, high = map(matrix, ("truth", "low", "high"))
     is_judged = ~(np.isnan(truth) | np.isnan(low) | np.isnan(high))
+    gaps = [np.isnan(matrix(name)[scored]) for name in QUANTITIES]
     return CellResults(
         labels={name: rows[name].iloc[0] for name in _label_columns(rows)},
         variables=[str(name) for name in rows["variable"].iloc[:count]],
@@ -131,6 +134,7 @@ def _cell(rows: pd.DataFrame) -> CellResults:
         kinds=kinds,
         is_test=bool(rows["is_test"].iloc[0]),
         scored=scored,
+        lacking=max((float(each.mean()) for each in gaps if not each.all()), default=0),
         values=matrix("value"),
         relevant=matrix("relevant", bool) & scored[:, None],
         nulls=matrix("is_null", bool) & scored[:, None],

@@ -23,8 +23,9 @@ class Ideal(NamedTuple):
 
 _PLACING = ("null_bias", "spread_ratio", "false_alarms", "power", "first", "auc")
 """Other scores repeat these, or apply only to the methods that estimate the truth."""
+ERROR_RATES = ("false_alarms", "fdr", "familywise")
 LOOSE = 1.2
-"""A test is loose if its false alarms' interval lies above this many times the level.
+"""A test is loose if the interval of one of those lies above this many times the level.
 
 A valid test's interval lies above the level itself in some cell of a large grid.
 """
@@ -34,7 +35,7 @@ def _ideals(alpha: float) -> dict[str, Ideal]:
     return {
         "null_bias": Ideal(0, 0, 0.002),
         "spread_ratio": Ideal(0, 0, 0.1),  # its logarithm: half is as uneven as twice
-        **dict.fromkeys(("false_alarms", "fdr", "familywise"), Ideal(0, alpha)),
+        **dict.fromkeys(ERROR_RATES, Ideal(0, alpha)),
         **dict.fromkeys(("power", "first", "auc", "fdr_power"), Ideal(1, 1)),
         **dict.fromkeys(("bias", "rmse"), Ideal(0, 0)),
     }
@@ -65,7 +66,9 @@ def rank_measures(scorecard: pd.DataFrame, alpha: float) -> pd.DataFrame:
         lost = [
             sum(_beats(a, b, name, ideals[name]) for a in cards for name in names) for b in cards
         ]
-        is_loose = rivals["is_test"] & (rivals["false_alarms_low"] > LOOSE * alpha)
+        is_loose = rivals["is_test"] & (
+            rivals[[f"{name}_low" for name in ERROR_RATES]] > LOOSE * alpha
+        ).any(axis=1)
         points = lost + is_loose * (max(lost) + 1)
         placed = rivals.assign(place=points.rank(method="min").astype(int))
         ranked.append(placed.sort_values("place", kind="stable"))

@@ -44,11 +44,13 @@ def estimate_scores(errors: np.ndarray, covers: np.ndarray) -> dict[str, Scored]
 
 def _score_cell(cell: CellResults, alpha: float) -> dict[str, Any]:
     scores = _ranking_scores(cell) | estimate_scores(cell.errors, cell.covers)
+    of_true = (np.where(cell.relevant, each, np.nan) for each in (cell.errors, cell.covers))
+    scores |= {f"true_{name}": score for name, score in estimate_scores(*of_true).items()}
     if np.isfinite(cell.p_values).any():
         scores |= _test_scores(cell, alpha)
     if not cell.is_test:
         scores |= _null_scores(cell)
-    row = cell.labels | cell.counts
+    row = cell.labels | cell.counts | {"lacking": cell.lacking}
     for name in SCORES:
         row |= (scores[name][0] if name in scores else Estimate()).as_columns(name)
     row |= {"first_by_chance": scores["first_by_chance"][0].value, "is_test": cell.is_test}
