@@ -10,6 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from rfbias.inference.intervals import share_interval
 from rfbias.studies.scoring import ranking, variables
 from rfbias.studies.scoring import scorecard as scoring
+from rfbias.studies.scoring.excess import in_excess
 from running import TINY, tabulate
 from study_results import cell_rows
 
@@ -204,3 +205,11 @@ def test_a_test_with_too_many_false_alarms_comes_last_whatever_its_power():
     powers = {"pimp": np.where(relevant, 200, 2), "refit": np.where(relevant, 2, 1)}
     cells = [cell_rows(chance**power, 2, relevant, importance=n) for n, power in powers.items()]
     assert rank_measures(scorecard(pd.concat(cells)))["importance"].tolist() == ["refit", "pimp"]
+
+
+def test_an_excess_is_an_exact_binomial_test_with_bonferronis_correction():
+    rows = [
+        share_interval(1.0 * (np.arange(20) < k), np.ones(20)).as_columns("fdr") for k in range(21)
+    ]
+    expected = stats.binom.sf(np.arange(21) - 1, 20, 0.06) < 0.05 / 21
+    assert in_excess(pd.DataFrame(rows), ("fdr",), 0.05)["fdr"].tolist() == expected.tolist()

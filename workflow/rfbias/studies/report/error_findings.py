@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import bdtrc
 
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, percent, shortened
@@ -11,7 +10,6 @@ from rfbias.studies.config import Cell, distinct
 from rfbias.studies.report.experiment_findings import best_score, each_range
 from rfbias.studies.report.results import StudyResults, describe, grouped, measure_in_sentence
 from rfbias.studies.report.scores import scored
-from rfbias.studies.scoring.ranking import ERROR_RATES, LOOSE
 
 _LONGEST_MESSAGE = 200
 _NO_ROW_MOVED = ", as next to no row could move. Lower conditional_threshold or raise min_leaf"
@@ -20,8 +18,6 @@ _RATES = {
     "fdr": "the false discovery rate is",
     "familywise": "the familywise error is",
 }
-_CHANCE = 0.05
-"""Of naming any null variable of a study whose tests are all valid."""
 
 
 def tests_finding(found: StudyResults, cells: list[Cell]) -> str:
@@ -57,12 +53,15 @@ def estimate_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
         "coverage": "Over all variables, intervals hold the truth in",
         "rmse": "Over all variables, the RMSE is",
     }
-    ranges = {name: each_range(found, cells, name) for name in subjects}
-    return [
-        f"{subjects[name]} {joined(f'{span} with {label}' for label, span in each.items())}"
-        for name, each in ranges.items()
-        if each
-    ]
+    sentences = []
+    for name, subject in subjects.items():
+        alike: dict[str, list[str]] = {}
+        for label, span in each_range(found, cells, name).items():
+            alike.setdefault(span, []).append(label)
+        if alike:
+            each = (f"{span} with {joined(labels)}" for span, labels in alike.items())
+            sentences.append(f"{subject} {'; '.join(each)}")
+    return sentences
 
 
 def failure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
@@ -95,21 +94,13 @@ def failure_findings(found: StudyResults, cells: list[Cell]) -> list[str]:
 
 
 def _excesses(found: StudyResults, cells: list[Cell]) -> list[tuple[Cell, str, float]]:
-    """Cells with too many false alarms, over all nulls or for one. With what, and its rate."""
-    bar, nulls = LOOSE * found.study.alpha, found.null_variables.dropna(subset="false_alarms")
-    seeds = nulls["seeds"].to_numpy(int)
-    hits = np.rint(nulls["false_alarms"].to_numpy(float) * seeds)
-    singled_out = nulls[bdtrc(hits - 1, seeds, min(bar, 1)) * len(nulls) < _CHANCE]
-    worst = {
-        (row.setting, row.encoding, row.importance): (row.variable, row.false_alarms)
-        for row in singled_out.sort_values("false_alarms").itertuples()
-    }
+    """Cells with too many false alarms, each with its worst null variable or rate."""
     excesses = []
     for cell in cells:
-        if one := worst.get((cell.setting, cell.encoding, cell.importance)):
-            what = f"the null variable {one[0]} is rejected in {percent(one[1])} of seeds"
-            excesses.append((cell, what, one[1]))
-        for name in ERROR_RATES:
-            if not one and (rate := found.score(cell, name)).low > bar:
-                excesses.append((cell, f"{_RATES[name]} {percent(rate.value)}", rate.value))
+        name, variable, rate = found.excess(cell)
+        if variable:
+            what = f"the null variable {variable} is rejected in {percent(rate)} of seeds"
+            excesses.append((cell, what, rate))
+        elif name:
+            excesses.append((cell, f"{_RATES[name]} {percent(rate)}", rate))
     return excesses

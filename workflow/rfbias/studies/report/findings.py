@@ -29,6 +29,7 @@ def headline(found: StudyResults, cells: list[Cell]) -> str:
     if not measurable:
         return (
             design_finding(found, cells)
+            or tests_finding(found, cells)
             or next(iter(estimate_findings(found, cells)), "")
             or best_score(found, cells, "auc")
             or borrowing_finding(found, cells)

@@ -15,6 +15,7 @@ from rfbias.studies.config import Cell, Study
 from rfbias.studies.designs.catalogue import Design, design_named
 from rfbias.studies.methods import method_named
 from rfbias.studies.scoring.cells import CELL_KEY, CellResults, failures, split_cells
+from rfbias.studies.scoring.excess import ERROR_RATES, in_excess
 from rfbias.studies.scoring.ranking import rank_measures
 from rfbias.studies.scoring.variables import null_variables, true_variables
 
@@ -55,6 +56,10 @@ class StudyResults:
     def null_variables(self) -> pd.DataFrame:
         return null_variables(self.results, self.study.alpha)
 
+    def excess(self, cell: Cell) -> tuple[str, str, float]:
+        """An error rate that is too high, the null variable that it is of if any, and its value."""
+        return self._excesses.get(_key(cell), ("", "", 0))
+
     def first_failure(self, cell: Cell) -> str:
         row = failures(self.results.iloc[self._positions[_key(cell)]]).iloc[0]
         return f"At seed {row['seed']}: {row['failure']}"
@@ -74,6 +79,20 @@ class StudyResults:
     @cached_property
     def _positions(self) -> dict[_Key, Any]:
         return self.results.groupby(CELL_KEY, observed=True, sort=False).indices
+
+    @cached_property
+    def _excesses(self) -> dict[_Key, tuple[str, str, float]]:
+        """Later ones replace earlier ones, as they say more: a variable's most of all."""
+        found = {}
+        for table, rates in (
+            (self.scorecard, ERROR_RATES),
+            (self.null_variables, ("false_alarms",)),
+        ):
+            is_high = in_excess(table, rates, self.study.alpha)
+            for name in reversed(rates):
+                for key, row in _by_cell(table[is_high[name]].sort_values(name)).items():
+                    found[key] = name, row.get("variable", ""), row[name]
+        return found
 
     @cached_property
     def _seconds(self) -> dict[_Key, float]:

@@ -126,7 +126,8 @@ def _cell(rows: pd.DataFrame) -> CellResults:
     scored = (rows["failure"].iloc[::count] == "").to_numpy(bool)
     truth, low, high = map(matrix, ("truth", "low", "high"))
     is_judged = ~(np.isnan(truth) | np.isnan(low) | np.isnan(high))
-    gaps = [np.isnan(matrix(name)[scored]) for name in QUANTITIES]
+    scored_names = ("value", "p_value") if np.isnan(truth).all() else QUANTITIES
+    gaps = [np.isnan(matrix(name)[scored]) for name in scored_names]
     return CellResults(
         labels={name: rows[name].iloc[0] for name in _label_columns(rows)},
         variables=[str(name) for name in rows["variable"].iloc[:count]],

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rfbias.inference.intervals import Estimate, jackknife_around
+from rfbias.studies.scoring.excess import ERROR_RATES, in_excess
 
 PAIRED_CONFIDENCE = 0.99
 COLUMNS = ["setting", "encoding", "score", "importance", "rival", *Estimate().as_columns("lead")]
@@ -23,12 +24,6 @@ class Ideal(NamedTuple):
 
 _PLACING = ("null_bias", "spread_ratio", "false_alarms", "power", "first", "auc")
 """Other scores repeat these, or apply only to the methods that estimate the truth."""
-ERROR_RATES = ("false_alarms", "fdr", "familywise")
-LOOSE = 1.2
-"""A test is loose if the interval of one of those lies above this many times the level.
-
-A valid test's interval lies above the level itself in some cell of a large grid.
-"""
 
 
 def _ideals(alpha: float) -> dict[str, Ideal]:
@@ -57,18 +52,18 @@ def rank_measures(scorecard: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """The scorecard with a `place` column, best first within each setting and encoding.
 
     A measure loses a point for each rival that leads it on a score, or has a score that it lacks.
-    Fewest points lost comes first, and equals share a place. Loose tests follow all others.
+    Fewest points lost comes first, and equals share a place. Tests with too many false
+    alarms follow all others.
     """
     ranked, ideals = [], _ideals(alpha)
-    for rivals in _contests(scorecard):
+    loose = in_excess(scorecard, ERROR_RATES, alpha).to_numpy().any(axis=1)
+    for rivals in _contests(scorecard.assign(is_loose=loose)):
         cards, is_test = rivals.to_dict("records"), rivals["is_test"].all()
         names = [name for name in _PLACING if is_test or name not in ("false_alarms", "power")]
         lost = [
             sum(_beats(a, b, name, ideals[name]) for a in cards for name in names) for b in cards
         ]
-        is_loose = rivals["is_test"] & (
-            rivals[[f"{name}_low" for name in ERROR_RATES]] > LOOSE * alpha
-        ).any(axis=1)
+        is_loose = rivals["is_test"] & rivals["is_loose"]
         points = lost + is_loose * (max(lost) + 1)
         placed = rivals.assign(place=points.rank(method="min").astype(int))
         ranked.append(placed.sort_values("place", kind="stable"))
