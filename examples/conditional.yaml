@@ -24,4 +24,4 @@ tests: [adds, dcrt, loco, cfi, knockoffs, glm]
 # A change here fits nothing again. Knockoffs need at least 1 / alpha discoveries to make any.
 alpha: 0.05
 # The libraries take seconds to load, so jobs are longer than usual.
-job_seconds: 60
+job_seconds: 150

@@ -264,3 +264,9 @@ def test_a_selection_is_not_read_as_p_values():
     write_test("return X.columns == 'dose'")
     with pytest.raises(InputError, match="Return 0 for a selected column"):
         tabulate(OWN)
+
+
+def test_an_override_may_leave_out_an_estimator():
+    assert parse_study(PAPER, {"tests": "mine:test"}).estimators == []
+    with pytest.raises(InputError, match="estimators"):
+        parse_study(PAPER | {"estimators": "gln"}, {})

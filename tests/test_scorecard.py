@@ -212,4 +212,7 @@ def test_an_excess_is_an_exact_binomial_test_with_bonferronis_correction():
         share_interval(1.0 * (np.arange(20) < k), np.ones(20)).as_columns("fdr") for k in range(21)
     ]
     expected = stats.binom.sf(np.arange(21) - 1, 20, 0.06) < 0.05 / 21
-    assert in_excess(pd.DataFrame(rows), ("fdr",), 0.05)["fdr"].tolist() == expected.tolist()
+    assert (
+        in_excess(pd.DataFrame(rows).assign(importance="adds"), ("fdr",), 0.05)["fdr"].tolist()
+        == expected.tolist()
+    )

@@ -13,6 +13,7 @@ from rfbias.audits.config import parse_audit
 from rfbias.audits.plan import plan_audit
 from rfbias.studies.config import parse_study
 from rfbias.studies.plan import StudyPlan
+from running import blocks_in
 from slurm_cluster import running_cluster
 
 pytestmark = pytest.mark.slurm
@@ -142,3 +143,17 @@ def test_a_job_that_sacct_shows_as_cancelled_by_a_user_ends_the_run(cluster, tmp
         *RFBIAS, *words, *STUDY_WORDS, cwd=tmp_path, timeout=90, status=1, PATH=path, **LIBRARY
     )
     assert "SLURM status is: 'CANCELLED'" in output
+
+
+def test_a_users_design_and_test_give_the_values_of_a_local_run(cluster, tmp_path):
+    for name, code in zip(
+        ("design.py", "mine.py"), blocks_in("your-paper.md", "python"), strict=True
+    ):
+        (tmp_path / name).write_text(code)
+    config = {"design": "design:draw", "seeds": 4, "importances": [], "tests": "mine:test"}
+    (tmp_path / "config.yaml").write_text(json.dumps(config | {"plot": {"dpi": 30}}))
+    words = (*RFBIAS, "run", "--config", "effect=[0,0.5]")
+    cluster.run(*words, "name=local", "--cores", "2", cwd=tmp_path, **LIBRARY)
+    jobs = submitted_by(cluster, *words, "--profile", "slurm", *POLL_OFTEN, cwd=tmp_path, **LIBRARY)
+    assert [job.state for job in jobs] == ["COMPLETED"] * 2
+    assert_same_table(tmp_path / IMPORTANCES, tmp_path / "results/local/importances.parquet")

@@ -23,7 +23,7 @@ class Test(Method):
 
 
 _RESIDUAL = {
-    "cost": 50,
+    "cost": 20,
     "least_seconds": 0.2,
     "reads": (),
     "libraries": ("numpy", "scipy"),

@@ -136,14 +136,14 @@ _RIVAL = partial(
     extras=("hidimstat", "lightgbm"), least_seconds=0.5,
 )  # fmt: skip
 LIBRARY_TESTS = {
-    "dcrt": _RIVAL("rfbias.measures.libraries.with_hidimstat:dcrt", "dCRT", cost=200),
-    "loco": _RIVAL("rfbias.measures.libraries.with_hidimstat:loco", "LOCO", cost=500),
-    "cfi": _RIVAL("rfbias.measures.libraries.with_hidimstat:cfi", "CFI", cost=500),
+    "dcrt": _RIVAL("rfbias.measures.libraries.with_hidimstat:dcrt", "dCRT", cost=20),
+    "loco": _RIVAL("rfbias.measures.libraries.with_hidimstat:loco", "LOCO", cost=60),
+    "cfi": _RIVAL("rfbias.measures.libraries.with_hidimstat:cfi", "CFI", cost=50),
     "knockoffs": _RIVAL(
-        "rfbias.measures.libraries.with_hidimstat:knockoffs", "Knockoffs", cost=9, is_for_fdr=True
+        "rfbias.measures.libraries.with_hidimstat:knockoffs", "Knockoffs", cost=1, is_for_fdr=True
     ),
     "glm": _RIVAL(
-        "rfbias.measures.libraries.with_statsmodels:glm", "GLM", cost=3, extras=("statsmodels",),
+        "rfbias.measures.libraries.with_statsmodels:glm", "GLM", cost=1, extras=("statsmodels",),
         least_seconds=0.05,
     ),
 }  # fmt: skip

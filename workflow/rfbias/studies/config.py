@@ -17,7 +17,7 @@ from rfbias.studies.options import ForestOptions, MethodOptions, StudyOptions
 from rfbias.studies.quantities import TAKEN_NAMES
 from rfbias.studies.sweep import Point, Scalar, axis_lengths, sweep
 from rfbias.tables.dataset import Shape
-from rfbias.validation import as_list, refusal, typed, validate
+from rfbias.validation import as_list, refusal, typed, unknown_name, validate
 
 _NOT_RECORDED = ("overwrite", "threads", "block_size", "job_seconds")
 
@@ -81,18 +81,14 @@ def distinct(cells: Iterable[Cell]) -> list[Cell]:
 def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
     """The study that config.yaml (`base`) and the command line describe, or one InputError."""
     raw = _merged(_inherited(base, overrides), overrides)
-    options = validate(StudyOptions, _owned_by(StudyOptions, raw))
-    if not options.importances and "encodings" not in raw:
-        options = options.model_copy(update={"encodings": ["factor"]})
-
+    options = _options(raw, base)
     parameters = design_named(options.design).parameters
     raw_design = parameters.respell(design_keys(raw, options.design))
     raw_forest = _owned_by(ForestOptions, raw)
     raw_methods = _owned_by(MethodOptions, raw)
     if isinstance(given := raw.get("methods"), Mapping):
         # An override may run fewer methods than config.yaml has settings for.
-        unused = {*LIBRARY_MEASURES, *LIBRARY_TESTS}
-        unused |= {str(name) for key in ("importances", "tests") for name in as_list(base.get(key))}
+        unused = {*LIBRARY_MEASURES, *LIBRARY_TESTS, *_method_names(base)}
         unused -= {*options.importances, *options.tests}
         raw_methods = {
             "methods": typed({name: given[name] for name in given if name not in unused})
@@ -125,6 +121,22 @@ def parse_study(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> Study:
     return Study.model_construct(
         **dict(options), axes=list(lengths), settings=settings, cells=cells, skipped=skipped
     )
+
+
+def _method_names(raw: Mapping[str, Any]) -> set[str]:
+    return {str(name) for key in ("importances", "tests") for name in as_list(raw.get(key))}
+
+
+def _options(raw: Mapping[str, Any], base: Mapping[str, Any]) -> StudyOptions:
+    """An override may run fewer methods than config.yaml (`base`) has estimators."""
+    options = validate(StudyOptions, _owned_by(StudyOptions, raw))
+    methods = options.importances + options.tests
+    for name in set(options.estimators) - set(methods) - _method_names(base):
+        raise unknown_name("estimators", name, methods)
+    changes = {"estimators": [name for name in options.estimators if name in methods]}
+    if not options.importances and "encodings" not in raw:
+        changes["encodings"] = ["factor"]
+    return options.model_copy(update=changes)
 
 
 def _methods(options: StudyOptions, engine: str, variant: Point) -> dict[str, Method]:

@@ -93,11 +93,8 @@ class StudyOptions(Options):
 
     @model_validator(mode="after")
     def _check_methods(self) -> Self:
-        methods = self.importances + self.tests
-        if not methods:
+        if not (self.importances or self.tests):
             raise refusal("importances", [], "an empty list only if there are tests")
         for name in set(self.importances) & set(self.tests):
             raise refusal("tests", name, "a name that is not in importances too")
-        for name in set(self.estimators) - set(methods):
-            raise unknown_name("estimators", name, methods)
         return self

@@ -12,8 +12,10 @@ from rfbias.storage.blocks import read_blocks
 from rfbias.storage.files import write
 from rfbias.storage.ownership import Owner
 from rfbias.storage.publishing import publishing
+from rfbias.storage.user_code import fingerprint
 from rfbias.storage.versions import versions
 from rfbias.studies.config import parse_study
+from rfbias.studies.designs.catalogue import DESIGNS
 from rfbias.studies.report.figures import draw_figure
 from rfbias.studies.report.forking import map_in_processes
 from rfbias.studies.report.latex import latex_tables
@@ -38,7 +40,8 @@ def publish(
 
     planned = plan_figures(study)
     drawn = map_in_processes(lambda name: draw_figure(planned[name], found), list(planned), threads)
-    used = versions(*(library for cell in study.cells for library in cell.method.libraries))
+    libraries = [library for cell in study.cells for library in cell.method.libraries]
+    used = versions(*libraries, *(() if study.design in DESIGNS else fingerprint(study.design)[1]))
     command = f"rfbias run --cores 8 --configfile {shlex.quote(f'{folder.as_posix()}/config.yaml')}"
     html = render_page(found, dict(zip(planned, drawn, strict=True)), used, command)
     config = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)

@@ -4,7 +4,7 @@ import inspect
 import random
 import sysconfig
 import traceback
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, chdir
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,12 +33,13 @@ class Function:
     call: Callable[..., Any]
     """Takes a seed for the language's own generators, then the arguments. Raises InputError."""
 
-    def check_settings(self, settings: Collection[tuple[str, Any]], known: Sequence[str]) -> None:
-        """`known` are other keys that could have been meant."""
-        for key, value in settings:
+    def check_settings(self, settings: Mapping[str, Any]) -> None:
+        for key in settings:
             if not (self.takes_more or key in self.arguments):
                 own = [name for name in self.arguments if name not in ("X", "y", "seed", "threads")]
-                raise unknown_key(key, value, [*own, *known], f"setting of {self.reference},")
+                raise unknown_key(
+                    key, settings[key], own or ["none"], f"setting of {self.reference},"
+                )
 
     def taken(self, **offered: Any) -> dict[str, Any]:
         return {k: v for k, v in offered.items() if self.takes_more or k in self.arguments}

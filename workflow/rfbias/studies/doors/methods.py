@@ -28,7 +28,7 @@ class OutsideMethod:
     def check(self, drawn: Simulation) -> None:
         """What no other seed would mend."""
         function = self.function
-        function.check_settings(self.settings.items(), [])
+        function.check_settings(self.settings)
         unread = [
             role for role in _NEEDED if role in drawn.per_row.keys() - set(function.arguments)
         ]

@@ -66,7 +66,7 @@ class RSession:
             raise InputError(f"ended R, with status {status}")
         answer = rdata.read_rds(self._message, default_encoding="utf-8")
         for path, mode in answer["opened"]:
-            self._watch.note(str(path), may_write=bool({"w", "a"} & set(mode)))
+            self._watch.note(str(path), may_write=mode == "written")
         if "error" in answer:
             raise InputError(f"raised {answer['error'][0]}")
         return _unpacked(answer["value"])

@@ -53,7 +53,11 @@ local({ # so that a user's code sees none of these names, and replaces none
 
   opened <- list()
   note <- function(path, mode) {
-    if (is.character(path)) opened[[length(opened) + 1]] <<- c(normalizePath(path[1], "/", FALSE), paste0(":", mode))
+    path <- normalizePath(as.character(path)[1], "/", FALSE)
+    # Packages are known by their versions, as their files may differ between a cluster's nodes.
+    if (isFALSE(any(startsWith(path, normalizePath(c(R.home(), .libPaths()), "/"))))) {
+      opened[[length(opened) + 1]] <<- c(path, if (grepl("[wa]", mode)) "written" else "read")
+    }
   }
   # source, read.csv, readRDS and the like all open their files through these.
   for (name in c("file", "gzfile")) {

@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.special import betainc
 
 from rfbias.inference.intervals import Z_95
+from rfbias.studies.methods import method_named
 
 ERROR_RATES = ("false_alarms", "fdr", "familywise")
 _TOLERATED = 1.2
@@ -19,4 +20,6 @@ def in_excess(table: pd.DataFrame, rates: tuple[str, ...], alpha: float) -> pd.D
     with np.errstate(divide="ignore", invalid="ignore"):
         trials = Z_95**2 * low * (1 - low) / (share - low) ** 2
         chance = betainc(share * trials, (1 - share) * trials + 1, min(_TOLERATED * alpha, 1))
+    is_for_fdr = [method_named(name).is_for_fdr for name in table["importance"]]
+    chance[np.outer(np.array(is_for_fdr, bool), np.array(rates) != "fdr")] = 1
     return pd.DataFrame(chance * np.isfinite(share).sum() < _CHANCE, table.index, list(rates))
