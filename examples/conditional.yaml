@@ -1,5 +1,5 @@
 # Tests of whether a variable adds beyond the others: ours, hidimstat's and a GLM's, on published
-# designs, on columns that are derived from others, and on maps. It takes about 25 minutes on two
+# designs, on columns that are derived from others, and on maps. It takes about 20 minutes on two
 # cores, and needs: pip install hidimstat lightgbm statsmodels
 name: conditional
 design: conditional

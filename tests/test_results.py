@@ -66,3 +66,10 @@ def test_another_format_is_refused(tmp_path, metadata, message):
     pq.write_table(table.replace_schema_metadata(metadata), tmp_path / "other.parquet")
     with pytest.raises(InputError, match=message):
         read_results(tmp_path / "other.parquet")
+
+
+def test_a_study_of_format_3_opens_whole():
+    results = read_results(FORMAT_3 / "importances.parquet")
+    assert results.shape == (18, 20) and results["truth"].tolist() == [0.2, 0, 0] * 6
+    assert results["value"].equals(results["p_value"]) and set(results["failure"]) == {""}
+    assert results.attrs["settings"]["design"] == "design:draw"

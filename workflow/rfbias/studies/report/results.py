@@ -1,8 +1,8 @@
 """Everything a study found, with look-ups by cell, for the figures and the page to share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import pandas as pd
@@ -20,6 +20,7 @@ from rfbias.studies.scoring.ranking import rank_measures
 from rfbias.studies.scoring.variables import null_variables, true_variables
 
 _Key = tuple[str, str, str]
+_CELLS_KEPT = 16
 
 
 @dataclass
@@ -33,7 +34,7 @@ class StudyResults:
     """For each of the study's cells, the median of a fit."""
 
     def values(self, cell: Cell) -> CellResults:
-        return next(split_cells(self.results.iloc[self._positions[_key(cell)]]))
+        return self._recent(_key(cell))
 
     def trend(self, cell: Cell) -> dict[str, Any]:
         """The cell's row of the summary."""
@@ -75,6 +76,13 @@ class StudyResults:
     @property
     def seeds(self) -> str:
         return counted(self.study.seeds, "seed")
+
+    @cached_property
+    def _recent(self) -> Callable[[_Key], CellResults]:
+        """Figures and sentences ask for the same few cells many times."""
+        return lru_cache(_CELLS_KEPT)(
+            lambda key: next(split_cells(self.results.iloc[self._positions[key]]))
+        )
 
     @cached_property
     def _positions(self) -> dict[_Key, Any]:
