@@ -19,7 +19,7 @@ from rfbias.cli import audit, main
 from rfbias.planning import plan_run
 from rfbias.storage.blocks import read_block
 from rfbias.storage.files import claim
-from running import ROOT, command, snapshot
+from running import ROOT, command, need_r, snapshot
 
 HOSTILE = ["<script>alert(1)</script>", "$x$", "=1+1", "{a} 'b'"]
 OUT = Path("my {results}")
@@ -109,6 +109,8 @@ def test_bad_input_gives_one_message_and_writes_nothing(table, words, message):
 
 @pytest.mark.parametrize("example", ["", *sorted(p.stem for p in ROOT.glob("examples/*.yaml"))])
 def test_init_writes_a_config_that_plans_and_never_overwrites(folder, example):
+    if example == "cforest":
+        need_r()
     words = ["init", *example.split()]
     main(words)
     assert plan_run({}).folder == Path("results", example or "levels")

@@ -11,6 +11,7 @@ from rfbias.errors import InputError
 from rfbias.studies.config import parse_study
 from rfbias.studies.designs.catalogue import simulate
 from rfbias.validation import Options, read_yaml, validate
+from running import need_r
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = sorted(path for path in ROOT.glob("examples/*.yaml") if path.stem != "audit")
@@ -34,6 +35,8 @@ def test_shipped_config_lists_every_default():
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example_parses_back_from_its_settings_and_simulates(path):
+    if path.stem == "cforest":
+        need_r()
     study = parse_study(read_yaml(ROOT / "config.yaml"), read_yaml(path))
     assert study.name == path.stem
     assert parse_study({}, json.loads(json.dumps(study.settings, sort_keys=True))) == study

@@ -23,7 +23,7 @@ def cost(
 ):
     shape = Shape(rows, ("categorical",) * variables, (levels,) * variables, classes)
     return forest_cost(
-        shape, encoding, ForestSettings(trees=trees), threads, resolve("gini", engine, {})
+        shape, encoding, ForestSettings(trees=trees), threads, resolve("gini", False, engine, {})
     )
 
 

@@ -96,7 +96,7 @@ def test_independent_p_values_combine_at_the_level(count):
     assert stats.binomtest(int(alarms), len(p_values), 0.05).pvalue > 0.005
 
 
-@pytest.mark.parametrize("name", ["obesity flag", "tree of five leaves", "Shannon's diversity"])
+@pytest.mark.parametrize("name", ["obesity flag", "tree of five leaves", "diversity"])
 @pytest.mark.parametrize("is_product", [False, True])
 def test_the_learning_curve_is_the_plain_one(name, is_product):
     data = DERIVED[name](np.random.default_rng(0), 400)

@@ -68,7 +68,7 @@ def test_a_re_run_does_only_what_an_edit_calls_for(tmp_path):
     # A block's key covers the code that computes its values, and no other.
     for module, due in {
         "presentation/base.html": {"plot"},
-        "measures/permutation.py": {"plot"},
+        "measures/permutation.py": {"aggregate", "plot"},
         "studies/root_gain.py": {"explain", "plot"},
         "measures/catalogue.py": {"aggregate", "plot"},
         "studies/designs/catalogue.py": {"plot"},
