@@ -30,6 +30,7 @@ def dcrt(
     y: pd.Series,
     *,
     seed: int,
+    threads: int = 1,
     coords: Any = None,
     learner: Learner = "best",
     **settings: Any,
@@ -48,19 +49,25 @@ def dcrt(
         )
     elif isinstance(model, RidgeCV):
         model = LassoCV(alphas=10)
-    test = D0CRT(model, **{"screening_threshold": None, "random_state": seed} | _own(settings))
+    test = D0CRT(model, **{"screening_threshold": None, "random_state": seed} | settings)
     test.fit_importance(values, target)
     return _by_bonferroni(test.pvalues_, owner, X.shape[1])
 
 
 def knockoffs(
-    X: pd.DataFrame, y: pd.Series, *, seed: int, coords: Any = None, **settings: Any
+    X: pd.DataFrame,
+    y: pd.Series,
+    *,
+    seed: int,
+    threads: int = 1,
+    coords: Any = None,
+    **settings: Any,
 ) -> np.ndarray:
     """One Gaussian draw. Benjamini and Hochberg's rule makes its p-values the knockoff+ filter."""
     values, target, owner = _data(X, y, coords)
     lasso = LassoCV(eps=0.01, fit_intercept=False)
     fixed = {"preconfigure_lasso_path": False, "random_state": seed}
-    test = ModelXKnockoff(lasso, **fixed | _own(settings))
+    test = ModelXKnockoff(lasso, **fixed | settings)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The equi-correlated matrix")  # it mends that itself
         test.fit_importance(values, target)
@@ -74,6 +81,7 @@ def loco(
     y: pd.Series,
     *,
     seed: int,
+    threads: int = 1,
     coords: Any = None,
     learner: Learner = "best",
     **settings: Any,
@@ -86,6 +94,7 @@ def cfi(
     y: pd.Series,
     *,
     seed: int,
+    threads: int = 1,
     coords: Any = None,
     learner: Learner = "best",
     **settings: Any,
@@ -111,7 +120,7 @@ def _cross_validated(
     values, target, owner = _data(X, y, coords)
     groups = {str(at): np.flatnonzero(owner == at).tolist() for at in range(X.shape[1])}
     model = _model(values, target, seed, learner)
-    test = method(model, _folds(seed), features_groups=groups, **_own(settings))
+    test = method(model, _folds(seed), features_groups=groups, **settings)
     with redirect_stderr(io.StringIO()):  # it has no switch for its progress bars
         test.fit_importance(values, target)
     return np.ravel(test.pvalues_)
@@ -146,10 +155,6 @@ def _model(values: np.ndarray, target: np.ndarray, seed: int, learner: Learner) 
 
 def _folds(seed: int) -> KFold:
     return KFold(_FOLDS, shuffle=True, random_state=seed)
-
-
-def _own(settings: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in settings.items() if key != "threads"}
 
 
 def _by_bonferroni(p_values: np.ndarray, owner: np.ndarray, columns: int) -> np.ndarray:
