@@ -78,27 +78,26 @@ def _outcome(rng: np.random.Generator, signal: pd.Series, classes: int) -> pd.Se
     return pd.qcut(noisy, classes, labels=False).astype("category") if classes else noisy
 
 
-SHAPES: dict[str, tuple[Callable[[], Case], int]] = {
-    # name: (table, the ratio aimed at)
-    "study, integer": (lambda: levels(1000, "integer"), 10),
-    "study, factor": (lambda: levels(1000, "factor"), 10),
-    "study, one-hot, the same 527 columns": (lambda: dummies(levels(1000, "onehot")), 8),
-    "study, one-hot, ours from the 31 variables": (lambda: levels(1000, "onehot"), 10),
-    "10,000 x 31, integer": (lambda: levels(10_000, "integer"), 8),
-    "10,000 x 20 continuous, two classes": (lambda: continuous(10_000, 20, 2), 4),
-    "10,000 x 20 continuous, five classes": (lambda: continuous(10_000, 20, 5), 4),
-    "10,000 x 20 continuous, regression": (lambda: continuous(10_000, 20, 0), 4),
-    "200 x 5000 continuous": (lambda: continuous(200, 5000, 2), 4),
-    "100,000 x 16 mixed": (lambda: mixed(100_000, (3, 8, 20, 50), 2), 4),
-    "30,000 x 15, 5000-level factors": (lambda: mixed(30_000, (5000, 5000, 5000), 2), 4),
-    "5000 x 16 mixed, ten classes": (lambda: mixed(5000, (4, 7, 12, 40), 10), 4),
+SHAPES: dict[str, Callable[[], Case]] = {
+    "study, integer": lambda: levels(1000, "integer"),
+    "study, factor": lambda: levels(1000, "factor"),
+    "study, one-hot, the same 527 columns": lambda: dummies(levels(1000, "onehot")),
+    "study, one-hot, ours from the 31 variables": lambda: levels(1000, "onehot"),
+    "10,000 x 31, integer": lambda: levels(10_000, "integer"),
+    "10,000 x 20 continuous, two classes": lambda: continuous(10_000, 20, 2),
+    "10,000 x 20 continuous, five classes": lambda: continuous(10_000, 20, 5),
+    "10,000 x 20 continuous, regression": lambda: continuous(10_000, 20, 0),
+    "200 x 5000 continuous": lambda: continuous(200, 5000, 2),
+    "100,000 x 16 mixed": lambda: mixed(100_000, (3, 8, 20, 50), 2),
+    "30,000 x 15, 5000-level factors": lambda: mixed(30_000, (5000, 5000, 5000), 2),
+    "5000 x 16 mixed, ten classes": lambda: mixed(5000, (4, 7, 12, 40), 10),
 }
 
-UNTUNED: dict[str, tuple[Callable[[], Case], int]] = {
-    "150 x 4 continuous, three classes": (lambda: continuous(150, 4, 3), 4),
-    "2000 x 2000 genotypes": (lambda: genotypes(2000, 2000), 4),
-    "3000 x 100 continuous, regression": (lambda: continuous(3000, 100, 0), 4),
-    "1200 x 14 mixed": (lambda: mixed(1200, (6, 25), 2), 4),
-    "40,000 x 8 continuous, three classes": (lambda: continuous(40_000, 8, 3), 4),
-    "20,000 x 16 mixed, regression": (lambda: mixed(20_000, (3, 8, 20, 300), 0), 4),
+UNTUNED: dict[str, Callable[[], Case]] = {
+    "150 x 4 continuous, three classes": lambda: continuous(150, 4, 3),
+    "2000 x 2000 genotypes": lambda: genotypes(2000, 2000),
+    "3000 x 100 continuous, regression": lambda: continuous(3000, 100, 0),
+    "1200 x 14 mixed": lambda: mixed(1200, (6, 25), 2),
+    "40,000 x 8 continuous, three classes": lambda: continuous(40_000, 8, 3),
+    "20,000 x 16 mixed, regression": lambda: mixed(20_000, (3, 8, 20, 300), 0),
 }

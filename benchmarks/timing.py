@@ -1,8 +1,10 @@
 """Time a whole process, and save a table as a user would have it."""
 
 import os
+import statistics
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,6 +36,15 @@ def measured(folder: Path, *words: object, **environment: str) -> Usage:
 def printed_seconds(*words: object) -> float:
     """For a peer's script, which times itself."""
     return float(subprocess.run(list(map(str, words)), check=True, stdout=subprocess.PIPE).stdout)
+
+
+def ratios(slower: Sequence[float], faster: Sequence[float]) -> str:
+    """The median and the range, over runs that took turns."""
+    each = sorted(a / b for a, b in zip(slower, faster, strict=True))
+    middle, low, high = (
+        f"{x:.0f}" if x >= 20 else f"{x:.1f}" for x in (statistics.median(each), each[0], each[-1])
+    )
+    return f"{middle}x ({low} to {high})" if each[1:] else f"{middle}x"
 
 
 def save(case: Case, file: Path) -> Path:
