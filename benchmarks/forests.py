@@ -41,7 +41,9 @@ def table_row(name: str, case: Case, folder: Path, rounds: int) -> str:
     fits = X.size <= RANDOMFOREST_CELLS and all(levels <= RANDOMFOREST_LEVELS)
 
     def time_peer(peer: str, measure: str) -> float:
-        script = ("Rscript", HERE / "peers.R") if peer in IN_R else ("python3.12", HERE / "peers.py")
+        script = (
+            ("Rscript", HERE / "peers.R") if peer in IN_R else ("python3.12", HERE / "peers.py")
+        )
         return printed_seconds(*script, table, peer, measure, mtry, TREES, SECONDS)
 
     cells = [name]

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any, Literal, Never
 
 import numpy as np
@@ -112,7 +113,13 @@ def importance(
             stacklevel=2,
         )
     index = X.columns.to_flat_index() if isinstance(X, pd.DataFrame) else pd.Index(dataset.names)
-    return pd.DataFrame(values.T, index.rename("variable"), labels)
+    return pd.DataFrame(values.T, index.rename("variable"), _as_index(*labels).copy(), copy=False)
+
+
+@lru_cache
+def _as_index(*labels: str) -> pd.Index:
+    """Making one takes a tenth as long as a small forest."""
+    return pd.Index(labels)
 
 
 def audit(

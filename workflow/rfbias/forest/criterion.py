@@ -8,14 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbias.forest.arrays import Lanes, Rows, Words
+from rfbias.forest.arrays import Lanes, Rows
+from rfbias.forest.classes import Classes
 from rfbias.forest.machine.bits import as_float, bits_to_float, choose, float_to_bits, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load
-from rfbias.forest.target import Classes, PackedTarget, mean_of, weight_of
+from rfbias.forest.target import PackedTarget, mean_of, weight_of
 from rfbias.forest.workspace import Wide
 
 POSITION = (1 << 22) - 1
+MISSING_RIGHT = 1 << 21
+"""Above every code. It marks the position of a cut that sends missing values right."""
 NO_CUT = -1
 _ALL_BUT_SIGN = (1 << 63) - 1
 
@@ -73,15 +76,11 @@ def beats(cut: int, best: int) -> bool:
 
 @inline
 def highest_gain(
-    rows: Rows, totals: Totals, target: PackedTarget, wide: Wide, classes: Classes | None
+    rows: Rows, totals: Totals, target: PackedTarget, classes: Classes | None
 ) -> float:
-    """What no split of this node can beat; 0 if it is pure. Many classes get counted on the way."""
+    """What no split of this node can beat; 0 if it is pure."""
     if classes is not None:
-        clear(classes.in_node)
-        for position in range(len(rows)):
-            classes.in_node[unsigned(wide.labels[position])] += wide.words[position]
-        classes.squares[0] = sum_of_squares(classes.in_node)
-        return totals.weight * totals.weight - classes.squares[0]
+        return totals.weight * totals.weight - classes.counts[0].squares
     if not target.is_regression:
         return totals.value * (totals.weight - totals.value)
     for row in rows:
@@ -91,73 +90,93 @@ def highest_gain(
 
 
 @inline
-def score_cuts(left: int | Lanes, salted_position: int | Lanes, totals: Totals) -> int | Lanes:
-    """Two classes and regression, for one packed sum on the left or a vector of them."""
+def score_cuts(
+    left: int | Lanes, salted_position: int | Lanes, totals: Totals, classes: Classes | None
+) -> int | Lanes:
+    """For one packed sum on the left, or a vector of them."""
     left_weight = as_float(weight_of(left, totals.shift))
-    contrast = as_float(left >> totals.shift) * totals.weight - totals.value * left_weight
+    if classes is None:
+        contrast = as_float(left >> totals.shift) * totals.weight - totals.value * left_weight
+        squares = contrast * contrast
+    else:
+        # The classes' contrasts sum to 0, which gives that of the last.
+        squares = contrasts = left_weight * 0.0
+        for index in range(classes.counts[0].present - 1):
+            field = classes.present[index]
+            own = as_float(left >> field.start & field.mask)
+            contrast = own * totals.weight - float(field.weight) * left_weight
+            squares, contrasts = squares + contrast * contrast, contrasts + contrast
+        squares = squares + contrasts * contrasts
     sizes = left_weight * (totals.weight - left_weight)
-    cut = as_cut(contrast * contrast / sizes, salted_position)
-    return choose(sizes >= totals.balance, cut, NO_CUT)
+    return choose(sizes >= totals.balance, as_cut(squares / sizes, salted_position), NO_CUT)
+
+
+@inline
+def better_cuts(
+    best: Lanes, codes: Lanes, is_held: Lanes, left: Lanes, missing: int, totals: Totals,
+    salt: int, classes: Classes | None,
+) -> Lanes:  # fmt: skip
+    """Try the cut after each code that `is_held`, with the sum of the `missing` on either side."""
+    # To cut after the highest code would only mirror the cut after the missing values.
+    is_held = is_held & (left != totals.total)
+    for _ in range(1 + (missing != 0)):
+        cuts = score_cuts(left, codes ^ salt, totals, classes)
+        best = choose(is_held & (cuts >= best), cuts, best)
+        left, codes = left - missing, codes + MISSING_RIGHT
+    return best
 
 
 @inline
 def best_cut(
-    first: int, count: int, totals: Totals, salt: int, wide: Wide, classes: Classes | None
-) -> int:
+    first: int, count: int, class_bits: int, totals: Totals, salt: int, wide: Wide,
+    classes: Classes | None,
+) -> int:  # fmt: skip
     """The best way to send entries first .. position - 1 left and all others right."""
-    if classes is not None:
-        _move_all_left(first, count, wide, classes)
+    if classes is not None and class_bits:
+        _move_all_left(first, count, totals.shift, wide, classes)
     best, skipped = lane_numbers() | NO_CUT, wide.sums[unsigned(first)]
     for start in range(first + 1, count, WIDTH):
-        at, positions = unsigned(start), lane_numbers() + start
-        left = load(wide.sums[at:]) - skipped
-        if classes is None:
-            cuts = score_cuts(left, positions ^ salt, totals)
+        positions, left = lane_numbers() + start, load(wide.sums, start) - skipped
+        if classes is not None and class_bits:
+            squares, products = load(wide.sorting, start), as_float(load(wide.spare, start))
+            left = choose(squares >= 0, weight_of(left, totals.shift), 0)
+            cuts = score_class_cuts(
+                as_float(squares), products, as_float(left), positions ^ salt, totals, classes
+            )
         else:
-            squares, products = load(wide.sorting[at:]), load(wide.spare[at:])
-            left = choose(squares >= 0, left, 0)
-            cuts = score_class_cuts(squares, products, left, positions ^ salt, totals, classes)
+            cuts = score_cuts(left, positions ^ salt, totals, classes)
         best = choose((positions < count) & (cuts >= best), cuts, best)
     return largest(best)
 
 
 @inline
-def _move_all_left(first: int, count: int, wide: Wide, classes: Classes) -> None:
-    """The squares and products at each position. Squares are -1 inside a level."""
+def _move_all_left(first: int, count: int, shift: int, wide: Wide, classes: Classes) -> None:
+    """At each position, the sums over classes of left**2 (-1 inside a level) and left * in_node."""
     cells, sums = wide.cells, wide.sums
-    clear(classes.on_left)
+    for index in range(classes.counts[0].present):
+        classes.on_left[unsigned(classes.present[index].label)] = 0
     squares = products = 0
     for position in range(first + 1, count):
         entry, following = unsigned(position - 1), unsigned(position)
-        moved = sums[following] - sums[entry]
-        squares, products = move_left(cells[entry], moved, squares, products, classes)
+        label = unsigned(cells[entry] & (1 << classes.bits) - 1)
+        moved, before = weight_of(sums[following] - sums[entry], shift), classes.on_left[label]
+        classes.on_left[label] = before + moved
+        squares += moved * (2 * before + moved)
+        products += moved * classes.in_node[label]
         between_levels = (cells[entry] ^ cells[following]) >> classes.bits != 0
-        wide.sorting[following], wide.spare[following] = (
-            choose(between_levels, squares, -1),
-            products,
-        )
-
-
-@inline
-def move_left(
-    cell: int, weight: int, squares: int, products: int, classes: Classes
-) -> tuple[int, int]:
-    """Update the sums over classes of left**2 and left * in_node. A negative weight moves back."""
-    label = unsigned(cell & (1 << classes.bits) - 1)
-    before = classes.on_left[label]
-    classes.on_left[label] = before + weight
-    return squares + weight * (2 * before + weight), products + weight * classes.in_node[label]
+        wide.sorting[following] = choose(between_levels, squares, -1)
+        wide.spare[following] = products
 
 
 @inline
 def score_class_cuts(
-    squares: Lanes, products: Lanes, left: Lanes, salted_position: Lanes, totals: Totals,
+    squares: Lanes, products: Lanes, left_size: Lanes, salted_position: Lanes, totals: Totals,
     classes: Classes,
 ) -> Lanes:  # fmt: skip
-    """The two-class contrast, squared and summed over the classes."""
-    size, left_size = totals.weight, as_float(left)
-    contrasts = (as_float(squares) * size - 2.0 * as_float(products) * left_size) * size
-    contrasts = contrasts + float(classes.squares[0]) * left_size * left_size
+    """The same from the sums over classes, and the weight on the left."""
+    size = totals.weight
+    contrasts = (squares * size - 2.0 * products * left_size) * size
+    contrasts = contrasts + float(classes.counts[0].squares) * left_size * left_size
     sizes = left_size * (size - left_size)
     # Rounding can leave a contrast of 0 just below it.
     cut = as_cut(contrasts / sizes, salted_position) & _ALL_BUT_SIGN
@@ -168,11 +187,3 @@ def score_class_cuts(
 def clear(array: np.ndarray) -> None:
     for index in range(len(array)):
         array[index] = 0
-
-
-@inline
-def sum_of_squares(counts: Words) -> int:
-    total = 0
-    for count in counts:
-        total += count * count
-    return total

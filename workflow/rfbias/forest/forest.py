@@ -8,15 +8,15 @@ from functools import cached_property
 
 import numpy as np
 
+from rfbias.forest.classes import Classes, class_workspace
 from rfbias.forest.columns import Columns
 from rfbias.forest.grower import Grown, Sampling, draw_samples, grow_trees
-from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.nodes import NODE
 from rfbias.forest.routing import find_leaves
 from rfbias.forest.settings import ForestSettings
 from rfbias.forest.splitter import Growth
-from rfbias.forest.target import MOST_COPIES, Classes, class_workspace, prepare_target
-from rfbias.forest.workspace import Wide, Workspace, allocate, allocate_wide
+from rfbias.forest.target import MOST_COPIES, prepare_target
+from rfbias.forest.workspace import NARROW_CODES, Wide, Workspace, allocate, allocate_wide
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 
@@ -114,7 +114,7 @@ class Forest:
         rows, classes = self.dataset.rows, class_workspace(self.dataset.target)
         # All the codes count, so that forests on a few of a table's columns compile nothing new.
         most = max(columns.info["levels"].max(), columns.codes.max() + 1)
-        wide = None if classes is None and most <= WIDTH else allocate_wide(rows)
+        wide = None if classes is None and most <= NARROW_CODES else allocate_wide(rows)
         return allocate(columns), wide, classes
 
 

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.forest.arrays import Codes, Indices, Node, Records, Rows, Words
+from rfbias.forest.classes import Classes, find_present, lay_out
 from rfbias.forest.columns import Columns
 from rfbias.forest.criterion import clear, highest_gain, totals_of
 from rfbias.forest.machine.bits import draw_card, random_below, random_word, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left, rule_of
 from rfbias.forest.splitter import Growth, split_node
-from rfbias.forest.tally import gather_node
-from rfbias.forest.target import Classes, PackedTarget, mean_of, pack_rows
+from rfbias.forest.target import PackedTarget, mean_of, pack_rows
 from rfbias.forest.workspace import Wide, Workspace
 
 
@@ -71,7 +71,8 @@ def grow_trees(
         grown.roots[tree] = pending[0] = root = used
         _start_leaf(nodes[root], root, 0, _in_bag_first(grown.weights[tree], rows), total)
         _new_deck(work.deck, len(columns.info))
-        used, waiting = used + 1, 1
+        # Nodes are split from left to right, so those before this position have packed classes.
+        used, waiting, packed_until = used + 1, 1, 0
         while waiting:
             waiting -= 1
             index = pending[unsigned(waiting)]
@@ -86,8 +87,12 @@ def grow_trees(
             if growth.max_depth and _depth(nodes, index) >= growth.max_depth:
                 continue
             if classes is not None:
-                gather_node(own, work.words, wide, classes)
-            ceiling = highest_gain(own, totals, target, wide, classes)
+                if node.start >= packed_until:
+                    node.total = lay_out(own, target.shift, work.words, classes)
+                    packed_until = node.stop * classes.counts[0].is_packed
+                find_present(node.total, target.shift, classes)
+                totals = totals_of(node.total, target.shift, growth.min_leaf, prior)
+            ceiling = highest_gain(own, totals, target, classes)
             if ceiling == 0:
                 continue
             left = split_node(

@@ -1,12 +1,20 @@
-"""Columns of at most 32 codes, for two classes and regression: a lane of a vector for each code.
+"""Columns of at most 32 codes: a histogram of them, and a lane of a vector for each code.
 
-Cuts are scored without a branch, so the CPU works on several columns at once. One pass over a
-node's rows fills a histogram for each of up to eight columns.
+One pass over a node's rows fills a histogram for each of up to eight columns.
 """
 
-from rfbias.forest.arrays import Codes, Column, Floats, Lanes, Node, Rows, Words
+from rfbias.forest.arrays import Codes, Column, Node, Rows, Words
+from rfbias.forest.classes import Classes, is_packed
 from rfbias.forest.columns import INDICATOR, SUBSET
-from rfbias.forest.criterion import NO_CUT, Totals, absent_go_upper, position_of, score_cuts
+from rfbias.forest.criterion import (
+    MISSING_RIGHT,
+    NO_CUT,
+    Totals,
+    absent_go_upper,
+    better_cuts,
+    position_of,
+    score_cuts,
+)
 from rfbias.forest.machine.bits import as_float, choose, lowest_bit, signed, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import (
@@ -14,13 +22,14 @@ from rfbias.forest.machine.vectors import (
     as_mask,
     lane_numbers,
     largest,
+    last,
     load,
     running_sums,
     store,
 )
 from rfbias.forest.nodes import set_cut, set_indicator, set_mask
-from rfbias.forest.target import Classes, weight_of
-from rfbias.forest.workspace import SLOTS, Narrow, Wide
+from rfbias.forest.target import weight_of
+from rfbias.forest.workspace import NARROW_CODES, SLOTS, Narrow, Wide
 
 _TIE_STEP = 2.0**-48
 """Parts equal means, yet stays below the least difference between two shares."""
@@ -30,9 +39,7 @@ _TIE_STEP = 2.0**-48
 def is_narrow(column: Column, wide: Wide | None, classes: Classes | None) -> bool:
     if wide is None:
         return True
-    if classes is None:
-        return column.levels <= WIDTH
-    return False
+    return (column.levels <= NARROW_CODES) & is_packed(column, classes)
 
 
 @inline
@@ -46,45 +53,60 @@ def fill_histograms(codes: Codes, slots: int, rows: Rows, words: Words, narrow: 
         for slot in range(SLOTS):
             if slot == slots:
                 break
-            narrow.histograms[unsigned(slot * WIDTH + codes[variables[slot], row])] += word
+            narrow.histograms[unsigned(slot * NARROW_CODES + codes[variables[slot], row])] += word
 
 
 @inline
-def best_narrow_cut(column: Column, slot: int, totals: Totals, salt: int, narrow: Narrow) -> int:
-    """Empties the histogram. Position i cuts after code i; WIDTH + i, less missing values."""
-    histogram, lefts = narrow.histograms[unsigned(slot * WIDTH) :], narrow.lefts[unsigned(slot)]
+def best_narrow_cut(
+    column: Column, slot: int, totals: Totals, salt: int, narrow: Narrow, classes: Classes | None
+) -> int:
+    """Empties the histogram. A cut's position is the code that it comes after."""
+    histograms, first = narrow.histograms, slot * NARROW_CODES
     if column.kind == INDICATOR:
-        lefts[0] = inside = histogram[column.level]
-        store(histogram, 0)
-        return score_cuts(inside, salt, totals)
+        narrow.lefts[unsigned(first)] = inside = histograms[unsigned(first + column.level)]
+        for start in range(0, NARROW_CODES, WIDTH):
+            store(histograms, first + start, 0)
+        return score_cuts(inside, salt, totals, classes)
 
-    words, codes = load(histogram), lane_numbers()
-    narrow.occupied[unsigned(slot)] = occupied = as_mask(words != 0)
+    best, occupied, before, missing = lane_numbers() | NO_CUT, 0, 0, 0
     if column.kind == SUBSET:
-        means = as_float(words >> totals.shift) / as_float(weight_of(words, totals.shift))
-        keys = means + as_float((codes ^ salt) & WIDTH - 1) * _TIE_STEP
-        left = sums_up_to(keys, histogram, occupied, narrow.keys)
-    else:
-        left = running_sums(words)
-    store(histogram, 0)
-    store(lefts, left)
-    cut = largest(choose(words != 0, score_cuts(left, codes ^ salt, totals), NO_CUT))
-    if column.has_missing and column.kind != SUBSET and occupied & 1:
-        cuts = score_cuts(left - lefts[0], (codes + WIDTH) ^ salt, totals)
-        cut = max(cut, largest(choose((words != 0) & (left != totals.total), cuts, NO_CUT)))
-    return cut
+        occupied = _sum_by_means(column, first, totals, salt, narrow)
+    elif column.has_missing:
+        missing = histograms[unsigned(first)]
+    for start in range(0, column.levels, WIDTH):
+        words = load(histograms, first + start)
+        store(histograms, first + start, 0)
+        if column.kind == SUBSET:
+            left = load(narrow.lefts, first + start)
+        else:
+            left = running_sums(words) + before
+            store(narrow.lefts, first + start, left)
+            occupied, before = occupied | as_mask(words != 0) << start, last(left)
+        codes = lane_numbers() + start
+        best = better_cuts(best, codes, words != 0, left, missing, totals, salt, classes)
+    narrow.occupied[unsigned(slot)] = occupied
+    return largest(best)
 
 
 @inline
-def sums_up_to(keys: Lanes, words: Words, occupied: int, spilled: Floats | Words) -> Lanes:
-    """For each lane, the sum over those whose key is no greater: running sums, without a sort."""
-    store(spilled, keys)
-    sums = lane_numbers() & 0
-    while occupied:
-        lane = lowest_bit(occupied)
-        occupied &= occupied - 1
-        sums = sums + choose(keys >= spilled[lane], words[lane], 0)
-    return sums
+def _sum_by_means(column: Column, first: int, totals: Totals, salt: int, narrow: Narrow) -> int:
+    """Give each level the sum over those whose mean is no greater. Returns the occupied ones."""
+    occupied = 0
+    for start in range(0, column.levels, WIDTH):
+        words = load(narrow.histograms, first + start)
+        means = as_float(words >> totals.shift) / as_float(weight_of(words, totals.shift))
+        ties = as_float((lane_numbers() + start ^ salt) & NARROW_CODES - 1)
+        store(narrow.keys, start, means + ties * _TIE_STEP)
+        occupied |= as_mask(words != 0) << start
+    for start in range(0, column.levels, WIDTH):
+        keys, sums, waiting = load(narrow.keys, start), lane_numbers() & 0, occupied
+        while waiting:
+            level = lowest_bit(waiting)
+            waiting &= waiting - 1
+            word = narrow.histograms[unsigned(first) + level]
+            sums = sums + choose(keys >= narrow.keys[level], word, 0)
+        store(narrow.lefts, first + start, sums)
+    return occupied
 
 
 @inline
@@ -92,15 +114,17 @@ def write_narrow_rule(
     node: Node, column: Column, slot: int, cut: int, totals: Totals, salt: int, narrow: Narrow
 ) -> tuple[int, int]:
     """Returns the left child's total, and the first code to the right of a cut (else 0)."""
-    lefts, occupied = narrow.lefts[unsigned(slot)], narrow.occupied[unsigned(slot)]
+    first, occupied = slot * NARROW_CODES, narrow.occupied[unsigned(slot)]
     if column.kind == INDICATOR:
         set_indicator(node, column)
-        return lefts[0], 0
-    position = position_of(cut, salt)
-    code, missing_right = position % WIDTH, position >= WIDTH
-    left = lefts[unsigned(code)] - missing_right * lefts[0]
+        return narrow.lefts[unsigned(first)], 0
+    missing_right, code = divmod(position_of(cut, salt), MISSING_RIGHT)
+    left = narrow.lefts[unsigned(first + code)] - missing_right * narrow.lefts[unsigned(first)]
     if column.kind == SUBSET:
-        members = as_mask(weight_of(left, totals.shift) >= weight_of(load(lefts), totals.shift))
+        members = 0
+        for start in range(0, NARROW_CODES, WIDTH):
+            weights = weight_of(load(narrow.lefts, first + start), totals.shift)
+            members |= as_mask(weight_of(left, totals.shift) >= weights) << start
         list_lower = absent_go_upper(left, totals, salt)
         set_mask(node, column, occupied & choose(list_lower, members, ~members))
         return choose(list_lower, left, totals.total - left), 0

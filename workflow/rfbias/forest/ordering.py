@@ -1,8 +1,10 @@
 """Order a factor's levels within a node, so that the best subset is a cut like any other."""
 
 from rfbias.forest.arrays import Indices, Words
+from rfbias.forest.classes import Classes
 from rfbias.forest.criterion import NO_CUT, Totals, score_class_cuts
 from rfbias.forest.machine.bits import (
+    as_float,
     choose,
     lowest_bit,
     random_below,
@@ -14,7 +16,7 @@ from rfbias.forest.machine.bits import (
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load, store
 from rfbias.forest.sorting import SHORT_KEY_BITS
-from rfbias.forest.target import Classes, mean_of
+from rfbias.forest.target import mean_of, weight_of
 from rfbias.forest.workspace import Wide
 
 EXACT_LEVELS = 10
@@ -66,13 +68,19 @@ def _find_levels(cells: Indices, count: int, bits: int, starts: Words) -> int:
 
 
 @inline
+def _weight(start: int, stop: int, totals: Totals, wide: Wide) -> float:
+    """Of these entries."""
+    return float(weight_of(wide.sums[unsigned(stop)] - wide.sums[unsigned(start)], totals.shift))
+
+
+@inline
 def _score_by_best_subset(
     levels: int, totals: Totals, salt: int, wide: Wide, classes: Classes
 ) -> None:
-    """Try every subset without the last level. A lane stands for each choice of the first five."""
-    starts, sums, lefts, every = wide.spare, wide.sums, classes.lefts, 1 << levels - 1
+    """Try every subset without the last level. A lane stands for each choice of the first three."""
+    starts, lefts, every = wide.spare, classes.lefts, 1 << levels - 1
     label_mask, lanes = (1 << classes.bits) - 1, lane_numbers()
-    weights = products = squares = lanes & 0
+    weights = products = squares = as_float(lanes & 0)
     best = lanes | NO_CUT
     for block in range(every + WIDTH - 1 >> _LANE_BITS):
         # In Gray-code order, each block of subsets after the first moves one further level.
@@ -82,16 +90,14 @@ def _score_by_best_subset(
             first = _LANE_BITS + signed(lowest_bit(block))
             stop = first + 1
         for level in range(first, stop):
-            signs = choose(subsets >> level & 1 != 0, 1, -min(block, 1))
+            signs = as_float(choose(subsets >> level & 1 != 0, 1, -min(block, 1)))
             for entry in range(unsigned(starts[level]), unsigned(starts[level + 1])):
-                label = unsigned(wide.cells[entry] & label_mask)
-                moved, before = (
-                    signs * (sums[unsigned(entry + 1)] - sums[entry]),
-                    load(lefts[label]),
-                )
-                store(lefts[label], before + moved)
-                weights, squares = weights + moved, squares + moved * (2 * before + moved)
-                products = products + moved * classes.in_node[label]
+                label = wide.cells[entry] & label_mask
+                moved = signs * _weight(entry, entry + 1, totals, wide)
+                before = load(lefts, label * WIDTH)
+                store(lefts, label * WIDTH, before + moved)
+                weights, squares = weights + moved, squares + moved * (before + before + moved)
+                products = products + moved * float(classes.in_node[unsigned(label)])
         # Ties go at random.
         salted = scrambled(subsets + salt) << EXACT_LEVELS | subsets
         cuts = score_class_cuts(squares, products, weights, salted, totals, classes)
@@ -102,7 +108,7 @@ def _score_by_best_subset(
         score = (best_subset >> level & 1) << 20 | random_below(~salt, level, 1 << 19)
         for entry in range(starts[level], starts[level + 1]):
             wide.scores[entry] = score
-            store(lefts[unsigned(wide.cells[entry] & label_mask)], 0)
+            store(lefts, (wide.cells[entry] & label_mask) * WIDTH, 0.0)
 
 
 @inline
@@ -110,25 +116,28 @@ def _score_by_first_component(
     levels: int, totals: Totals, salt: int, wide: Wide, classes: Classes
 ) -> None:
     """Project each level's class shares on their first principal axis, by power iteration."""
-    starts, sums, axis, next_axis = wide.spare, wide.sums, classes.axis, classes.next_axis
+    starts, axis, next_axis = wide.spare, classes.axis, classes.next_axis
     label_mask = (1 << classes.bits) - 1
-    for label in range(len(axis)):
-        next_axis[label] = random_word(salt, label)
+    present = classes.present[: classes.counts[0].present]
+    for field in present:
+        next_axis[unsigned(field.label)] = random_word(salt, field.label)
     for _ in range(POWER_STEPS):
         size = centre = 0.0
-        for label in range(len(axis)):
-            size += abs(next_axis[label])
-        for label in range(len(axis)):
+        for field in present:
+            size += abs(next_axis[unsigned(field.label)])
+        for field in present:
+            label = unsigned(field.label)
             axis[label], next_axis[label] = next_axis[label] / max(size, 1e-300), 0.0
-            centre += axis[label] * classes.in_node[label] / totals.weight
+            centre += axis[label] * field.weight
+        centre /= totals.weight
         for level in range(levels):
             start, stop = unsigned(starts[level]), unsigned(starts[level + 1])
             score = 0.0
             for entry in range(start, stop):
                 label = unsigned(wide.cells[entry] & label_mask)
-                score += axis[label] * (sums[unsigned(entry + 1)] - sums[entry])
-            score = score / (sums[stop] - sums[start]) - centre
+                score += axis[label] * _weight(entry, entry + 1, totals, wide)
+            score = score / _weight(start, stop, totals, wide) - centre
             for entry in range(start, stop):
                 label = unsigned(wide.cells[entry] & label_mask)
-                next_axis[label] += score * (sums[unsigned(entry + 1)] - sums[entry])
+                next_axis[label] += score * _weight(entry, entry + 1, totals, wide)
                 wide.scores[entry] = score

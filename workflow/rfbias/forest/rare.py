@@ -8,9 +8,10 @@ from rfbias.forest.arrays import Codes, Records, Rows, Words
 from rfbias.forest.columns import INDICATOR, Columns
 from rfbias.forest.machine.bits import choose, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
-from rfbias.forest.machine.vectors import WIDTH
 
 _NOT_LISTED = 2**32 - 1
+_FEWEST_ROWS = 32
+"""In a node that is worth marking."""
 
 LISTING = np.dtype([(field, np.uint32) for field in ("start", "count", "is_inside")])
 
@@ -23,11 +24,11 @@ class Rare(NamedTuple):
     """Each row's word while its node is split, and else zero."""
 
 
-def list_rare(columns: Columns) -> Rare:
+def list_rare(columns: Columns, most_levels: int) -> Rare:
     info, (variables, rows) = columns.info, columns.codes.shape
     listings = np.zeros(len(info), LISTING)
     listings["count"] = _NOT_LISTED
-    chosen = np.flatnonzero((info["kind"] == INDICATOR) & (info["levels"] <= WIDTH))
+    chosen = np.flatnonzero((info["kind"] == INDICATOR) & (info["levels"] <= most_levels))
     room = min(len(chosen) * (rows // 2), variables * rows) + 1
     listed = np.empty(room, np.uint32)
     _list(columns.codes, info, chosen, listings, listed)
@@ -53,7 +54,7 @@ def _list(codes: Codes, info: Records, chosen: Words, listings: Records, listed:
 @inline
 def is_rare(index: int, rows: Rows, rare: Rare) -> bool:
     """A listed row costs about half as much as one of the node's."""
-    return len(rows) > WIDTH and rare.listings[index].count < 2 * len(rows)
+    return len(rows) > _FEWEST_ROWS and rare.listings[index].count < 2 * len(rows)
 
 
 @inline

@@ -3,24 +3,17 @@
 from typing import NamedTuple
 
 from rfbias.forest.arrays import Codes, Floats, Node, Rows, Words
+from rfbias.forest.classes import Classes
 from rfbias.forest.columns import Columns
 from rfbias.forest.criterion import NO_CUT, Totals, as_cut, beats, gain_of
 from rfbias.forest.machine.bits import choose, draw_card, prefetch, signed, unsigned
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.narrow import best_narrow_cut, fill_histograms, is_narrow, write_narrow_rule
 from rfbias.forest.rare import is_rare, mark_node, sum_inside, unmark_node
-from rfbias.forest.small import (
-    best_small_cut,
-    fill_lanes,
-    is_small,
-    weigh_classes,
-    write_small_rule,
-)
+from rfbias.forest.small import best_small_cut, fill_lanes, is_small, write_small_rule
 from rfbias.forest.tally import gather_node
-from rfbias.forest.target import Classes
 from rfbias.forest.wide import best_wide_cut, write_wide_rule
-from rfbias.forest.workspace import SLOTS, Wide, Workspace
+from rfbias.forest.workspace import NARROW_CODES, SLOTS, Wide, Workspace
 
 _SHORT_COLUMN, _CODES_PER_LINE = 1024, 16
 
@@ -57,17 +50,19 @@ def split_node(
         for slot in range(SLOTS - rare, SLOTS):
             index = work.narrow.variables[slot]
             inside = sum_inside(index, totals.total, work.rare)
-            work.narrow.histograms[unsigned(slot * WIDTH + columns.info[index].level)] = inside
+            cell = unsigned(slot * NARROW_CODES + columns.info[index].level)
+            work.narrow.histograms[cell] = inside
         if wide is not None and narrow + rare < drawn and not is_gathered:
-            is_gathered = _gather(rows, work.words, wide, classes)
+            gather_node(rows, work.words, wide)
+            is_gathered = True
         winner = -1
         for draw in range(drawn):
             column, slot = columns.info[work.deck[unsigned(first + draw)]], work.slots[draw]
             cut = NO_CUT
             if is_narrow(column, wide, classes):
-                cut = best_narrow_cut(column, slot, totals, salt, work.narrow)
+                cut = best_narrow_cut(column, slot, totals, salt, work.narrow, classes)
             elif wide is not None:
-                if is_small(column, rows):
+                if is_small(column, rows, classes):
                     cut = best_small_cut(column, draw, len(rows), totals, salt, wide, classes)
                 elif best < as_cut(ceiling, 0):
                     codes = columns.codes[column.variable]
@@ -109,7 +104,7 @@ def _draw_columns(
         index = draw_card(work.deck, first + draw, len(columns.info), key)
         column = columns.info[index]
         if not is_narrow(column, wide, classes):
-            if wide is not None and is_small(column, rows):
+            if wide is not None and is_small(column, rows, classes):
                 # Well before they are read as a vector, which would have to wait for them.
                 fill_lanes(columns.codes[column.variable], column, rows, wide.lanes[draw])
             elif columns.codes.shape[1] <= _SHORT_COLUMN:
@@ -128,16 +123,6 @@ def _fetch_ahead(codes: Codes) -> None:
     """Among thousands of columns, a drawn one is in no cache. Those of a node can come at once."""
     for row in range(0, len(codes), _CODES_PER_LINE):
         prefetch(codes, row)
-
-
-@inline
-def _gather(rows: Rows, words: Words, wide: Wide, classes: Classes | None) -> bool:
-    """With many classes, the grower has gathered the node in order to count them."""
-    if classes is None:
-        gather_node(rows, words, wide, classes)
-    elif len(rows) <= WIDTH:
-        weigh_classes(len(rows), wide, classes)
-    return True
 
 
 @inline

@@ -1,41 +1,41 @@
 """Turn a node's rows into entries (see Wide) for one column."""
 
 from rfbias.forest.arrays import Codes, Column, Indices, Rows, Words
+from rfbias.forest.classes import Classes
 from rfbias.forest.columns import INDICATOR
 from rfbias.forest.criterion import clear
 from rfbias.forest.machine.bits import choose, count_bits, unsigned
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.machine.vectors import WIDTH, last, load, running_sums, store
-from rfbias.forest.target import Classes, cell_of, class_bits
 from rfbias.forest.workspace import CELLS_PER_ROW, SPARE_CELLS, WORDS_PER_ROW, Wide
 
 
 @inline
-def gather_node(rows: Rows, words: Words, wide: Wide, classes: Classes | None) -> None:
+def gather_node(rows: Rows, words: Words, wide: Wide) -> None:
     """Once a node, so that each column has only its own codes to look up."""
     for position in range(len(rows)):
         wide.words[position] = words[rows[position]]
-        if classes is not None:
-            wide.labels[position] = classes.labels[rows[position]]
 
 
 @inline
-def tally(codes: Codes, column: Column, rows: Rows, wide: Wide, classes: Classes | None) -> int:
+def tally(
+    codes: Codes, column: Column, rows: Rows, bits: int, wide: Wide, classes: Classes | None
+) -> int:
     """Returns the number of entries. An indicator's own level comes first, as code 0."""
-    is_indicator = column.kind == INDICATOR
-    size = choose(is_indicator, 2, column.levels) << class_bits(classes)
-    histogram, words, labels = wide.histogram, wide.words, wide.labels
-    if is_indicator:
+    keys, histogram, level = wide.keys, wide.histogram, column.level
+    size = choose(column.kind == INDICATOR, 2, column.levels) << bits
+    for position in range(len(rows)):
+        keys[position] = codes[rows[position]]
+    if column.kind == INDICATOR:
         for position in range(len(rows)):
-            code = codes[rows[position]] != column.level
-            histogram[cell_of(code, labels[position], classes)] += words[position]
-    elif size <= CELLS_PER_ROW * len(rows) + SPARE_CELLS:
+            keys[position] = keys[position] != level
+    if classes is not None and bits:
         for position in range(len(rows)):
-            histogram[cell_of(codes[rows[position]], labels[position], classes)] += words[position]
-    else:
-        for position in range(len(rows)):
-            wide.keys[position] = cell_of(codes[rows[position]], labels[position], classes)
+            keys[position] = keys[position] << bits | classes.labels[rows[position]]
+    if size > CELLS_PER_ROW * len(rows) + SPARE_CELLS:
         return _tally_by_ranks(len(rows), size, wide)
+    for position in range(len(rows)):
+        histogram[keys[position]] += wide.words[position]
     return _drain(size, histogram, wide.cells, wide.sums)
 
 
@@ -79,9 +79,9 @@ def _tally_by_ranks(rows: int, size: int, wide: Wide) -> int:
         clear(wide.marks[:words])
     running = 0
     for start in range(0, count, WIDTH):
-        sums = running_sums(load(histogram[unsigned(start) :])) + running
-        store(histogram[unsigned(start) :], 0)
-        store(wide.sums[unsigned(start + 1) :], sums)
+        sums = running_sums(load(histogram, start)) + running
+        store(histogram, start, 0)
+        store(wide.sums, start + 1, sums)
         running = last(sums)
     return count
 

@@ -2,7 +2,7 @@
 
     bit 63 ............. shift | shift - 1 ..... 0
       weight x value           |  weight               two classes (value 0 or 1), regression
-      0                        |  weight               more classes: the label is kept apart
+      a field for each class   |  weight               more classes: see classes.py
 
 Integer sums do not depend on their order, and equal gains come out exactly equal.
 """
@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.forest.arrays import Indices, Words
-from rfbias.forest.machine.bits import signed, unsigned
+from rfbias.forest.machine.bits import signed
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.machine.vectors import WIDTH
 from rfbias.tables.target import Target
 
 MOST_COPIES = 32
@@ -32,23 +31,6 @@ class PackedTarget(NamedTuple):
     """Turns a gain on the values into R's units."""
 
 
-class Classes(NamedTuple):
-    """Present for three classes or more. Elsewhere it is None, and its branches compile away."""
-
-    labels: np.ndarray
-    bits: int
-    in_node: np.ndarray
-    on_left: np.ndarray
-    axis: np.ndarray
-    next_axis: np.ndarray
-    lefts: np.ndarray
-    """A vector for each class, all zero between uses."""
-    like_row: np.ndarray
-    before_row: np.ndarray
-    squares: np.ndarray
-    """One number: the sum over the classes of in_node**2."""
-
-
 def prepare_target(target: Target, most_weight: int) -> PackedTarget:
     shift = max(most_weight.bit_length(), LEAST_SHIFT)
     if not target.has_classes:
@@ -56,15 +38,6 @@ def prepare_target(target: Target, most_weight: int) -> PackedTarget:
     if target.classes == 2:
         return PackedTarget(np.array(target.values, np.float64), shift, False, 2.0)
     return PackedTarget(np.zeros(len(target.values)), shift, False, 1.0)
-
-
-def class_workspace(target: Target) -> Classes | None:
-    if (classes := target.classes) <= 2:
-        return None
-    counts, axes = np.empty((2, classes), np.int64), np.empty((2, classes))
-    labels, bits = target.values.astype(np.uint32), (classes - 1).bit_length()
-    vectors = np.zeros((classes + 3, WIDTH), np.int64)
-    return Classes._make((labels, bits, *counts, *axes, vectors[3:], *vectors[:3]))
 
 
 @inline
@@ -93,18 +66,3 @@ def weight_of(word: int, shift: int) -> int:
 @inline
 def mean_of(word: int, shift: int) -> float:
     return (word >> shift) / weight_of(word, shift)
-
-
-@inline
-def cell_of(code: int, label: int, classes: Classes | None) -> int:
-    """What rows are tallied by: their code, and with many classes their label below it."""
-    if classes is None:
-        return unsigned(code)
-    return unsigned(code << classes.bits | label)
-
-
-@inline
-def class_bits(classes: Classes | None) -> int:
-    if classes is None:
-        return 0
-    return classes.bits

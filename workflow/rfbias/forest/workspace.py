@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.forest.columns import Columns
-from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.rare import Rare, list_rare
 from rfbias.tables.dataset import MAX_CLASSES
 
@@ -16,6 +15,7 @@ WORDS_PER_ROW = 4
 """The most words of a bit map that are worth scanning."""
 RADIX_BITS = 11
 SLOTS = 8
+NARROW_CODES, SMALL_ROWS = 32, 32
 _LINE_BYTES = 64
 
 
@@ -43,7 +43,6 @@ class Wide(NamedTuple):
 
     words: np.ndarray
     """Those of the node's rows, in their order."""
-    labels: np.ndarray
     lanes: np.ndarray
     """In a small node, the rows' codes in each slot."""
     cells: np.ndarray
@@ -73,24 +72,25 @@ class Workspace(NamedTuple):
 
 def allocate(columns: Columns) -> Workspace:
     rows = columns.codes.shape[1]
-    histograms, lefts, single = _aligned(3 * SLOTS * WIDTH).reshape(3, SLOTS, WIDTH)
+    histograms, lefts, single = _aligned(3 * SLOTS * NARROW_CODES).reshape(3, SLOTS, NARROW_CODES)
     variables, slots = np.zeros((2, SLOTS), np.uint32)
     return Workspace(
         words=np.empty(rows, np.int64),
         deck=np.empty(max(rows, len(columns.info)), np.uint32),
         pending=np.empty(rows + 1, np.uint32),
         slots=slots,
-        narrow=Narrow(variables, histograms.ravel(), lefts, single[0], single[1].view(float)),
-        rare=list_rare(columns),
+        narrow=Narrow(
+            variables, histograms.ravel(), lefts.ravel(), single[0], single[1].view(float)
+        ),
+        rare=list_rare(columns, NARROW_CODES),
     )
 
 
 def allocate_wide(rows: int) -> Wide:
-    entries = rows + SPARE_CELLS + WIDTH
+    entries = rows + SPARE_CELLS + SMALL_ROWS
     return Wide(
         words=_aligned(entries),
-        labels=_aligned(entries),
-        lanes=_aligned(SLOTS * WIDTH).reshape(SLOTS, WIDTH),
+        lanes=_aligned(SLOTS * SMALL_ROWS).reshape(SLOTS, SMALL_ROWS),
         cells=np.empty(entries, np.uint32),
         sums=np.zeros(entries, np.int64),
         histogram=_aligned(CELLS_PER_ROW * rows + 2 * MAX_CLASSES),

@@ -7,7 +7,7 @@ import numpy as np
 from rfbias.forest.arrays import Codes, Floats, Indices, Rows, Words
 from rfbias.forest.forest import Batch
 from rfbias.forest.grower import Grown
-from rfbias.forest.machine.bits import draw_card, random_below, random_word, unsigned
+from rfbias.forest.machine.bits import draw_card, random_below, random_word, signed, unsigned
 from rfbias.forest.machine.compiled import inline, kernel
 from rfbias.forest.nodes import goes_left
 from rfbias.forest.routing import WALKER, WALKERS_AT_ONCE, descend, in_bag_count
@@ -128,9 +128,10 @@ def _majority(rows: Rows, weights: Indices, target: Floats, votes: Words, key: i
     for row in rows:
         votes[unsigned(target[row])] += weights[row]
     best = 0
-    for label in range(len(votes)):
-        best = max(best, votes[label] << 32 | random_below(key, label, 1 << 16) << 16 | label)
-        votes[label] = 0
+    for row in rows:
+        label = unsigned(target[row])
+        vote = votes[label] << 32 | random_below(key, signed(label), 1 << 16) << 16 | signed(label)
+        best, votes[label] = max(best, vote), 0
     return best & 0xFFFF
 
 

@@ -1,4 +1,4 @@
-"""Vectors of 32 numbers held in registers, for compiled code.
+"""Vectors of eight numbers held in registers, for compiled code.
 
 They take Python's operators, with a scalar on either side. LLVM maps them to whatever the CPU has.
 """
@@ -12,7 +12,8 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numba.types import Type
 
-WIDTH = 32
+WIDTH = 8
+"""More would not fit in the registers of a CPU without AVX-512."""
 
 
 class Vector(Type):
@@ -94,26 +95,28 @@ _define(operator.xor, "xor")
 _define(operator.lshift, "shl")
 _define(operator.rshift, "ashr")
 _define(operator.lt, "<")
-_define(operator.le, "<=")
 _define(operator.ge, ">=")
 _define(operator.ne, "!=")
 
 
-def _address(context: Any, builder: Any, array_type: Type, array: Any) -> Any:
-    data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(data, context.get_value_type(Vector(array_type.dtype)).as_pointer())
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = signature.args[0]
+    data = context.make_array(array)(context, builder, arguments[0]).data
+    pointer = context.get_value_type(Vector(array.dtype)).as_pointer()
+    return builder.bitcast(builder.gep(data, [arguments[1]]), pointer)
 
 
-@operation(lambda array: Vector(array.dtype)(array))
+@operation(lambda array, start: Vector(array.dtype)(array, types.int64))
 def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return builder.load(_address(context, builder, signature.args[0], arguments[0]), align=8)
+    """`start` counts through all the array's rows, as in `array.flat`."""
+    return builder.load(_address(context, builder, signature, arguments), align=8)
 
 
-@operation(lambda array, values: types.none(array, values))
+@operation(lambda array, start, values: types.none(array, types.int64, values))
 def store(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array, values = signature.args
-    vector = converted(context, builder, arguments[1], values, Vector(array.dtype))
-    builder.store(vector, _address(context, builder, array, arguments[0]), align=8)
+    array, _, values = signature.args
+    vector = converted(context, builder, arguments[2], values, Vector(array.dtype))
+    builder.store(vector, _address(context, builder, signature, arguments), align=8)
 
 
 @operation(lambda: Vector(types.int64)())
@@ -123,9 +126,9 @@ def lane_numbers(context: Any, builder: Any, signature: Any, arguments: Any) -> 
 
 @operation(lambda vector: vector(vector))
 def running_sums(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """`np.cumsum`, in five steps that each add the block before to the upper half of a pair."""
+    """`np.cumsum`, in three steps that each add the block before to the upper half of a pair."""
     sums = arguments[0]
-    for half in (1, 2, 4, 8, 16):
+    for half in (1, 2, 4):
         lanes = [lane // half * half - 1 if lane & half else WIDTH for lane in range(WIDTH)]
         sums = builder.add(sums, _pick(builder, sums, lanes))
     return sums
@@ -136,20 +139,11 @@ def last(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.extract_element(arguments[0], ir.IntType(32)(WIDTH - 1))
 
 
-def _reduced(builder: Any, how: str, vector: Any) -> Any:
-    shape = ir.FunctionType(ir.IntType(64), [vector.type])
-    reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.{how}.v{WIDTH}i64", (), shape)
-    return builder.call(reduce, [vector])
-
-
 @operation(lambda vector: types.int64(vector))
 def largest(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return _reduced(builder, "smax", arguments[0])
-
-
-@operation(lambda vector: types.int64(vector))
-def total(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    return _reduced(builder, "add", arguments[0])
+    shape = ir.FunctionType(ir.IntType(64), [arguments[0].type])
+    reduce = builder.module.declare_intrinsic(f"llvm.vector.reduce.smax.v{WIDTH}i64", (), shape)
+    return builder.call(reduce, arguments)
 
 
 @operation(lambda conditions: types.int64(conditions))
