@@ -6,13 +6,13 @@ import numpy as np
 
 from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
-from rfbias.forest.forest import in_order
 from rfbias.forest.settings import ForestSettings
 from rfbias.measures import impurity
 from rfbias.measures.score import weigh_evidence
 from rfbias.streams import stream
+from rfbias.threads import in_order
 
-SHUFFLED_FORESTS = 8
+SHUFFLED_FORESTS, SHUFFLED_TREE_SHARE = 8, 1 / 16
 _STEADY_ROWS = 100_000
 """Past this many, the Gini of noise is so alike in all trees that fewer do."""
 
@@ -25,7 +25,7 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
         return impurity.gini(inquiry.dataset, columns, settings, inquiry.seed, threads)
 
     forests = min(SHUFFLED_FORESTS, inquiry.variables)
-    few = math.ceil(trees / SHUFFLED_FORESTS * min(_STEADY_ROWS / inquiry.dataset.rows, 1))
+    few = math.ceil(trees * SHUFFLED_TREE_SHARE * min(_STEADY_ROWS / inquiry.dataset.rows, 1))
     # A forest of few trees has too few batches to keep the threads busy.
     at_once = min(inquiry.threads, forests)
 
@@ -42,6 +42,7 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
 
 
 def scores(inquiry: Inquiry, found: Found, trees: int) -> Found:
+    inquiry = inquiry.for_forests(is_weighted=False)
     evidence = weigh_evidence(
         inquiry.grouped, inquiry.columns, trees, inquiry.seed, inquiry.threads
     )

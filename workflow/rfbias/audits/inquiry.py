@@ -1,14 +1,15 @@
 """The data under audit in its canonical order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rfbias.forest.columns import Columns, make_columns
-from rfbias.inference.sizes import most_tested_rows
+from rfbias.inference.sizes import most_forest_rows, most_tested_rows
 from rfbias.tables.blocks import in_groups
 from rfbias.tables.canonical import canonical
 from rfbias.tables.dataset import Dataset
+from rfbias.tables.sampling import stratified_sample
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,16 @@ class Inquiry:
 
     @property
     def tested_rows(self) -> int:
-        return min(self.dataset.rows, most_tested_rows(self.variables))
+        return min(self.dataset.rows, most_tested_rows(self.variables, self.dataset.target.classes))
+
+    def for_forests(self, is_weighted: bool) -> Inquiry:
+        """On a sample, if the table is large. Weights undo its excess of rare classes."""
+        most = most_forest_rows(self.dataset.target.classes)
+        if (sample := stratified_sample(self.dataset, most, by_target_alone=True)) is self.dataset:
+            return self
+        if is_weighted and sample.target.weights is not None:
+            sample = replace(sample, target=replace(sample.target, is_weighted_by_design=True))
+        return replace(self, dataset=sample, columns=make_columns(sample, "factor"))
 
     @cached_property
     def grouped(self) -> Dataset:

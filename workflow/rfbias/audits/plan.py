@@ -91,7 +91,9 @@ class AuditPlan:
 
     def cost(self, stage: str, span: range) -> Cost:
         rows, cells = self.shape.rows, self.shape.rows * self.variables
-        tested = min(rows, most_tested_rows(self.variables)) * (stage == "questions")
+        tested = min(rows, most_tested_rows(self.variables, self.shape.classes)) * (
+            stage == "questions"
+        )
         return Cost(
             _BAD_LUCK * self.seconds(stage, span) + _READING_SECONDS_PER_CELL * cells,
             (_BYTES_PER_CELL * cells + _BYTES_PER_ROW * rows + self.variables**2 / 8) / 1e6

@@ -49,6 +49,7 @@ class Skills(NamedTuple):
 
 def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     """The `skill`, and for the best columns the error that each removes `alone`."""
+    inquiry = inquiry.for_forests(is_weighted=True)
     count, ways = inquiry.variables, held_out(inquiry.dataset).values()
     predictors = [Predictor(inquiry, groups) for groups in ways]
     regressions = predictors[0].regressions()

@@ -19,7 +19,7 @@ from rfbias.inference.residual.question import LEVEL
 from rfbias.inference.residual.target_model import Effect
 from rfbias.inference.shares.explained import Explained, explained
 from rfbias.inference.shares.least_squares import LeastSquares
-from rfbias.inference.sizes import predicting_trees
+from rfbias.inference.sizes import most_forest_rows, predicting_trees
 from rfbias.measures.out_of_bag import ufi
 from rfbias.tables.blocks import are_few, in_groups
 from rfbias.tables.dataset import Dataset
@@ -31,7 +31,8 @@ TREES_ON_RESIDUALS, OUTPUTS_ON_RESIDUALS = 100, 3
 
 def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
     """Each column's `share`, and its set's `joint_share`."""
-    data, count = stratified_sample(inquiry.dataset, MOST_ROWS), inquiry.variables
+    most = min(MOST_ROWS, most_forest_rows(inquiry.dataset.target.classes))
+    data, count = stratified_sample(inquiry.dataset, most), inquiry.variables
     given, sharing = sorted(map(data.names.index, data.adjusted)), _confirmed(found, fdr)
     entering, skill = {*given, *sharing}, max(float(found["explained"][0]), 0)
     model = [Effect("shape", (variable,)) for variable in given]
@@ -57,7 +58,9 @@ def shares(inquiry: Inquiry, found: Found, fdr: float) -> Found:
         high += 2 * more + unseen[variables].max()
         return Estimate(scale * value + more, scale * low, min(high, 1))
 
-    own = np.array([of(each) for each in np.arange(count)[:, None]])
+    own = np.column_stack([np.zeros((count, 2)), unseen.clip(max=1)])
+    for variable in entering:
+        own[variable] = of(np.array([variable]))
     joint = np.full_like(own, np.nan)
     for members in members_by_leader(found["leader"]).values():
         if len(members) > 1:

@@ -50,7 +50,7 @@ def _forest(shape: Shape, trees: int) -> float:
 
 
 def _question_seconds(_: AnalysisOptions, shape: Shape) -> float:
-    rows = min(shape.rows, most_tested_rows(len(shape.kinds)))
+    rows = min(shape.rows, most_tested_rows(len(shape.kinds), shape.classes))
     return len(shape.kinds) * (_SECONDS_PER_TESTED_VARIABLE + _SECONDS_PER_TESTED_CELL * rows)
 
 
@@ -67,7 +67,9 @@ def _permutation_seconds(options: AnalysisOptions, shape: Shape) -> float:
     test, variables = TESTS[options.test], len(shape.kinds)
     if test.serves_all:
         return 2 * most_refits(options, variables) * _forest(shape, options.trees_for(shape.rows))
-    refit = _forest(shape, _TREES_PER_REFIT) * min(most_tested_rows(variables) / shape.rows, 1)
+    refit = _forest(shape, _TREES_PER_REFIT) * min(
+        most_tested_rows(variables, shape.classes) / shape.rows, 1
+    )
     return variables * _TYPICAL_REFITS * refit / test.draws_per_refit
 
 
@@ -77,12 +79,6 @@ STAGES = {
         "Looking for overlapping columns",
         lambda options, _: {"together": options.together},
         lambda _, shape: 1e-10 * min(shape.rows * len(shape.kinds) ** 2, 5e10),
-    ),
-    "gini": Stage(
-        "rfbias.audits.importances:gini",
-        "Measuring Gini importance",
-        _trees,
-        lambda options, shape: 2 * _forest(shape, options.trees_for(shape.rows)),
     ),
     "scores": Stage(
         "rfbias.audits.importances:scores",
@@ -123,5 +119,11 @@ STAGES = {
         lambda options, _: {"fdr": options.fdr},
         lambda options, shape: _question_seconds(options, shape) / 10,
         needs=("sets", "questions", "predictions"),
+    ),
+    "gini": Stage(
+        "rfbias.audits.importances:gini",
+        "Measuring Gini importance",
+        _trees,
+        lambda options, shape: 2 * _forest(shape, options.trees_for(shape.rows)),
     ),
 }

@@ -14,7 +14,6 @@ from rfbias.inference.dependence.order import trusted_inflation
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import MOST_STAND_INS
 from rfbias.inference.residual.answers import Answer, Team, ask
-from rfbias.inference.sizes import most_tested_rows
 from rfbias.inference.trial import Trial
 from rfbias.storage.keys import load
 from rfbias.tables.blocks import in_groups
@@ -34,7 +33,7 @@ def questions(inquiry: Inquiry, found: Found, is_thorough: bool) -> Found:
     runs = 1 if data.without_file_order is data else 2
 
     def test(dataset: Dataset, only: Collection[str] = ()) -> Found:
-        sample = stratified_sample(dataset, most_tested_rows(inquiry.variables))
+        sample = stratified_sample(dataset, inquiry.tested_rows)
         answers = ask(
             sample, sets, inquiry.threads, lambda x: inquiry.tick(x / runs), only, is_thorough
         )
@@ -84,9 +83,7 @@ def permutations(inquiry: Inquiry, found: Found, test: str, trees: int, most_ref
     chosen = [first for first in sets if first in inquiry.span]
 
     def permuted(whole: Dataset) -> Found:
-        dataset = stratified_sample(
-            whole, most_tested_rows(inquiry.variables), by_target_alone=True
-        )
+        dataset = stratified_sample(whole, inquiry.tested_rows, by_target_alone=True)
         p_values, columns = np.full(inquiry.variables, np.nan), make_columns(dataset, "factor")
         trial = Trial(
             in_groups(dataset), columns, trees, most_refits, inquiry.seed, inquiry.threads

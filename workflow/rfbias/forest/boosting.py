@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rfbias.forest.arrays import Codes, Floats, Indices, Records
+from rfbias.forest.arrays import Codes, Floats, Indices, Records, Rows, Words
 from rfbias.forest.columns import Columns
 from rfbias.forest.grower import Grown, grow_trees
-from rfbias.forest.machine.compiled import kernel
-from rfbias.forest.nodes import NODE
-from rfbias.forest.routing import WALKER, descend, find_leaves
+from rfbias.forest.machine.bits import choose, signed, unsigned
+from rfbias.forest.machine.compiled import inline, kernel
+from rfbias.forest.nodes import NODE, goes_left
+from rfbias.forest.routing import find_leaves
 from rfbias.forest.splitter import Growth
 from rfbias.forest.target import LEAST_SHIFT, PackedTarget
 from rfbias.forest.workspace import allocate, allocate_wide
@@ -98,19 +99,23 @@ class _Tree(NamedTuple):
         self, codes: np.ndarray, rows: np.ndarray, draws: np.random.Generator,
         parts: dict[int, np.ndarray],
     ) -> None:  # fmt: skip
-        walkers, moving = np.zeros(len(rows), WALKER), np.empty(len(rows), np.uint32)
-        walkers["row"] = rows
-
-        def guess_with(variable: int, donors: np.ndarray) -> np.ndarray:
-            walkers["node"], walkers["variable"], walkers["donor"] = 0, variable, donors
-            _descend(walkers, moving, self.nodes, codes, self.tables)
-            return self.steps[walkers["node"]]
-
-        own, donors = guess_with(0, rows), draws.integers(codes.shape[1], size=len(rows))
-        for variable in set(self.nodes["variable"][self.nodes["left"] > 0].tolist()):
+        donors = draws.integers(codes.shape[1], size=len(rows)).astype(np.uint32)
+        variables = np.unique(self.nodes["variable"][self.nodes["left"] > 0])
+        changes = np.zeros((len(variables), len(rows)))
+        _exchange(
+            self.nodes,
+            self.tables,
+            self.steps,
+            codes,
+            rows,
+            donors,
+            variables.searchsorted(self.nodes["variable"]),
+            changes,
+        )
+        for variable, change in zip(variables.tolist(), changes, strict=True):
             if variable not in parts:
                 parts[variable] = np.zeros(codes.shape[1])
-            parts[variable][rows] += own - guess_with(variable, donors)
+            parts[variable][rows] += change
 
 
 class _Folds:
@@ -171,7 +176,30 @@ def _take_step(
 
 
 @kernel
-def _descend(
-    walkers: Records, moving: Indices, nodes: Records, codes: Codes, tables: np.ndarray
-) -> None:
-    descend(walkers, len(walkers), moving, nodes, codes, tables)
+def _exchange(
+    nodes: Records, tables: Words, steps: Floats, codes: Codes, rows: Words, donors: Rows,
+    places: Words, changes: Floats,
+) -> None:  # fmt: skip
+    """What each row's step loses when one variable on its path takes its donor's value.
+
+    `places` has each node's variable as a row of `changes`.
+    """
+    for at in range(len(rows)):
+        row, donor = signed(rows[at]), signed(donors[at])
+        index = own = _leaf(0, row, 0, row, nodes, codes, tables)
+        # Upwards, so that a variable's highest split has the last word.
+        while index:
+            index = signed(nodes[index].parent)
+            other = _leaf(index, row, signed(nodes[index].variable), donor, nodes, codes, tables)
+            changes[places[index], at] = steps[own] - steps[other]
+
+
+@inline
+def _leaf(
+    index: int, row: int, variable: int, donor: int, nodes: Records, codes: Codes, tables: Words
+) -> int:
+    while nodes[unsigned(index)].left:
+        node = nodes[unsigned(index)]
+        code = codes[node.variable, unsigned(choose(node.variable == variable, donor, row))]
+        index = signed(node.left + 1 - goes_left(node, code, tables))
+    return index

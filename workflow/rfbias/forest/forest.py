@@ -1,8 +1,6 @@
 """A forest that is grown a batch at a time, measured and forgotten, so trees cost no memory."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +17,7 @@ from rfbias.forest.target import MOST_COPIES, prepare_target
 from rfbias.forest.workspace import NARROW_CODES, Wide, Workspace, allocate, allocate_wide
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
+from rfbias.threads import in_order
 
 Memory = tuple[Workspace, Wide | None, Classes | None]
 
@@ -147,20 +146,3 @@ def _weighted_copies(drawn: np.ndarray, weights: np.ndarray, starts: np.ndarray)
     shares = (drawn * weights).cumsum(axis=1)
     ends = np.floor(shares / shares[:, -1:] * drawn.sum(axis=1, keepdims=True) + starts)
     return np.minimum(np.diff(ends, prepend=0), MOST_COPIES - 1)
-
-
-def in_order[Item, Result](
-    function: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
-    """`map` on threads, with only a few results waiting at any time."""
-    if threads == 1:
-        yield from map(function, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        running: deque[Future[Result]] = deque()
-        for item in items:
-            running.append(pool.submit(function, item))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rfbias.forest.forest import in_order
 from rfbias.inference.quick_statistic import QuickStatistic
 from rfbias.inference.sequential import sequential_p_values
 from rfbias.inference.sizes import QUICK_DRAWS_PER_REFIT
 from rfbias.inference.trial import PermutationTest, Trial, Units
 from rfbias.measures.shuffling import Shuffle, Shuffler
 from rfbias.streams import stream
+from rfbias.threads import in_order
 
 EXCEEDANCES = 20
 SHUFFLED_ROWS_AT_ONCE = 500_000

@@ -5,13 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from rfbias.forest.forest import Forest, in_order
+from rfbias.forest.forest import Forest
 from rfbias.inference.sequential import sequential_p_values
 from rfbias.inference.trial import PermutationTest, Trial, Units
 from rfbias.measures.out_of_bag import confirmed_best_gains
 from rfbias.measures.score import smooth_forest
 from rfbias.measures.shuffling import Shuffler
 from rfbias.streams import stream
+from rfbias.threads import in_order
 
 TREES, SAMPLE, EXCEEDANCES = 40, 0.5, 8
 

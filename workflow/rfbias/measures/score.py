@@ -8,15 +8,17 @@ from statistics import NormalDist
 import numpy as np
 
 from rfbias.forest.columns import Columns, unordered_variables
-from rfbias.forest.forest import Forest, in_order
+from rfbias.forest.forest import Forest
 from rfbias.forest.settings import ForestSettings
 from rfbias.measures.out_of_bag import confirmed_gains
 from rfbias.measures.shuffling import Shuffler
 from rfbias.streams import stream
 from rfbias.tables.dataset import Dataset
 from rfbias.tables.ranks import mid_ranks
+from rfbias.threads import in_order
 
-NULL_FORESTS = 16
+NULL_FORESTS, FEWEST_NULL_FORESTS, ENOUGH_NULL_VALUES = 16, 4, 400
+"""Like variables pool their noise. Where each pool is large, fewer forests give enough."""
 NULL_TREE_SHARE = 0.125
 SMOOTH_TREES_PER_TREE = 2
 """They cost a fraction of a deep tree, and each sees few rows."""
@@ -73,7 +75,7 @@ class Evidence:
     def _knee(self) -> float:
         """Lower where noise has a longer tail: in a wide table, the luckiest column wins often."""
         noise = np.sort(_ratio(self.null, self.noise_spread), axis=None)
-        tail = min(TAIL_VALUES, len(noise) // NULL_FORESTS)
+        tail = min(TAIL_VALUES, len(self.observed))
         normal = NormalDist().inv_cdf(tail / len(noise))
         return normal**2 / max(noise[-tail], normal**2 / CHI_SQUARE_KNEE)
 
@@ -114,10 +116,13 @@ def weigh_evidence(
         shuffled = replace(dataset, target=dataset.target.take(shuffle(rng, 1)[0]))
         return _evidence_of(Forest(shuffled, width, smaller, int(rng.integers(2**63))), columns)
 
+    likeness = _likeness(dataset, columns)
+    enough = math.ceil(ENOUGH_NULL_VALUES / np.bincount(likeness).min())
+    forests = min(max(enough, FEWEST_NULL_FORESTS), NULL_FORESTS)
     return Evidence(
         _evidence_of(Forest(dataset, width, settings, seed), columns, threads),
-        np.array(list(in_order(null_evidence, range(NULL_FORESTS), threads))),
-        _likeness(dataset, columns),
+        np.array(list(in_order(null_evidence, range(forests), threads))),
+        likeness,
     )
 
 

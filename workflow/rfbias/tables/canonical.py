@@ -15,16 +15,18 @@ _REFINEMENTS = 4
 def canonical(dataset: Dataset) -> Dataset:
     # First appearance in the file would echo the target wherever a file is sorted by it.
     shuffled = stream(0, "levels").permutation(dataset.rows)
-    values = dataset.values + 0.0
-    contents = []
-    for column, codes, kind in zip(values, dataset.codes, dataset.kinds, strict=True):
-        if kind == "categorical":
-            column[:] = _by_first_appearance(column, shuffled)
-            codes = dense(column)
-        # Ranks, not values: a date or a unit written another way must not move its column.
-        contents.append(hashlib.sha256(codes.astype(np.int64).tobytes()).digest())
+    codes = dataset.codes.copy()
+    factors = {
+        at: _by_first_appearance(dataset.values[at], shuffled)
+        for at, kind in enumerate(dataset.kinds)
+        if kind == "categorical"
+    }
+    for at, column in factors.items():
+        codes[at] = dense(column)
+    # Ranks, not values: a date or a unit written another way must not move its column.
+    contents = [hashlib.sha256(each.astype(np.int64)).digest() for each in codes]
     order = sorted(
-        range(len(values)), key=lambda i: (contents[i], dataset.kinds[i], dataset.names[i])
+        range(len(codes)), key=lambda i: (contents[i], dataset.kinds[i], dataset.names[i])
     )
     groups, target = dataset.groups, dataset.target
     if target.kind == "classes":
@@ -34,8 +36,12 @@ def canonical(dataset: Dataset) -> Dataset:
         name: _by_first_appearance(codes, shuffled).astype(np.int64)
         for name, codes in dataset.groupings.items()
     }
-    renumbered = replace(dataset, values=values, target=target, groups=groups, groupings=groupings)
-    return renumbered.with_variables(order)
+    ordered = replace(dataset, target=target, groups=groups, groupings=groupings).with_variables(
+        order
+    )
+    for column, at in zip(ordered.values, order, strict=True):
+        column[:] = factors.get(at, column) + 0.0
+    return ordered.knowing(codes[order])
 
 
 def in_order_of_content(dataset: Dataset) -> Dataset:

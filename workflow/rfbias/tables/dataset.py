@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rfbias.errors import InputError
-from rfbias.tables.ranks import dense
+from rfbias.tables.ranks import dense, in_parts
 from rfbias.tables.target import Target
 
 Kind = Literal["numeric", "ordered", "categorical"]
@@ -109,7 +109,12 @@ class Dataset:
     @cached_property
     def codes(self) -> NDArray[np.int32]:
         """The dense ranks of each variable's values."""
-        return np.array([dense(values).astype(np.int32) for values in self.values])
+        return in_parts(dense, self.values, np.int32)
+
+    def knowing(self, codes: NDArray[np.int32]) -> Dataset:
+        """Itself, spared the sorting that `codes` would take."""
+        vars(self)["codes"] = codes
+        return self
 
     @property
     def shape(self) -> Shape:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -110,13 +109,29 @@ class Target:
 
     def outputs(self) -> Iterator[Floats]:
         """Centred numbers whose variances add up to the target's impurity, then any trend."""
-        if self.classes > 2:
-            raw = ((self.values == label).astype(float) for label in range(self.classes))
+        for label, share in enumerate(self.class_shares()):
+            yield (self.values == label) - share
+        yield from self.further_outputs()
+
+    @property
+    def indicators(self) -> int:
+        """How many outputs stand for a class each. Two classes need only one number."""
+        return self.classes if self.classes > 2 else 0
+
+    def class_shares(self) -> Floats:
+        """The means of the indicators."""
+        if not self.indicators:
+            return np.empty(0)
+        return np.bincount(self.labels, self.case_weights, self.classes) / self.case_weights.sum()
+
+    def further_outputs(self) -> list[Floats]:
+        """Those after the indicators."""
+        if self.indicators:
+            raw = [self.trend()[self.labels]] if self.kind == "grades" else []
         else:
-            raw = (self.values * scale for scale in [2**0.5 if self.has_classes else 1.0])
-        trend = [self.trend()[self.labels]] if self.kind == "grades" else []
+            raw = [self.values * (2**0.5 if self.has_classes else 1.0)]
         weights = self.weights if self.is_weighted_by_design else None
-        return (output - np.average(output, weights=weights) for output in chain(raw, trend))
+        return [output - np.average(output, weights=weights) for output in raw]
 
     def trend(self) -> Floats:
         """A centred rank for each grade, scaled to vary under noise about as all the classes do."""

@@ -6,7 +6,7 @@ reference counting.
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import llvmlite.binding
 import numba
 import platformdirs
 from filelock import FileLock
+from numba.core import event
 from numba.extending import register_jitable
 
 from rfbias.internals import BARE_CODE, load_without_compiler, wrap_compile
@@ -56,6 +57,18 @@ def kernel(function: Callable[..., Any]) -> Any:
 
     wrap_compile(dispatcher, compile_checked)
     return dispatcher
+
+
+def when_compiling(hear: Callable[[], None]) -> AbstractContextManager[object]:
+    """Within it, `hear` is called before a kernel is compiled, and not when one is loaded."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: object) -> None:
+            hear()
+
+        def on_end(self, _: object) -> None: ...
+
+    return event.install_listener("numba:compile", Listener())
 
 
 def _checksum(folder: Path, pattern: str) -> bytes:

@@ -34,9 +34,10 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
     kept = np.arange(dataset.rows)
     if dataset.independent or dataset.rows < _FEWEST_ROWS:
         return kept, dataset
+    ranked = _Ranked()
     with threadpool_limits(1):
         if dataset.groups is None:
-            dataset = _with_subjects(dataset)
+            dataset = _with_subjects(dataset, *ranked.of(dataset))
         if not dataset.has_structure:
             kept = np.flatnonzero(~made_from_others(dataset))
             if _FEWEST_ROWS <= len(kept) < dataset.rows:
@@ -47,22 +48,33 @@ def with_found_structure(dataset: Dataset) -> tuple[np.ndarray, Dataset]:
         if dataset.places is None:
             dataset = next(_with_places(dataset), dataset)
         if dataset.time is None:
-            dataset = next(_with_dates(dataset), dataset)
+            dataset = next(_with_dates(dataset, ranked.of(dataset)[0]), dataset)
         # A file of many subjects is sorted by them, and their course is allowed for already.
         # But a prefix may be a period, as in 1970-Q1.
         has_many = dataset.groups is not None and not are_few(dataset.groups)
         has_many &= dataset.prefixes.keys().isdisjoint(n for s in dataset.signs for n in s.columns)
         if dataset.groups is None:
-            dataset = _with_near_copies(dataset)
+            dataset = _with_near_copies(dataset, *ranked.of(dataset))
         if dataset.time is None and dataset.places is None and not has_many:
-            dataset = _with_order(dataset)
+            dataset = _with_order(dataset, *ranked.of(dataset))
     return kept, dataset
 
 
-def _with_subjects(dataset: Dataset) -> Dataset:
+class _Ranked:
+    """The data in canonical order, and its ranks. They are kept until something is found."""
+
+    _last: Dataset | None = None
+
+    def of(self, dataset: Dataset) -> tuple[Dataset, np.ndarray]:
+        if dataset is not self._last:
+            self._last, ordered = dataset, canonical(dataset)
+            self._found = ordered, ranks_of(ordered)
+        return self._found
+
+
+def _with_subjects(dataset: Dataset, ordered: Dataset, ranks: np.ndarray) -> Dataset:
     """There may be two levels of them, such as pupils and schools, or subjects and items."""
-    ordered = canonical(dataset)
-    for groupings, count, is_named in candidates(ordered, ranks_of(ordered)):
+    for groupings, count, is_named in candidates(ordered, ranks):
         columns, earlier = tuple(groupings), dataset.groupings
         if len(earlier) > 1 or (earlier and columns[1:]):
             continue
@@ -78,9 +90,8 @@ def _with_subjects(dataset: Dataset) -> Dataset:
     return dataset
 
 
-def _with_near_copies(dataset: Dataset) -> Dataset:
-    ordered = canonical(dataset)
-    codes = near_copies(ordered, ranks_of(ordered))
+def _with_near_copies(dataset: Dataset, ordered: Dataset, ranks: np.ndarray) -> Dataset:
+    codes = near_copies(ordered, ranks)
     if codes is None or not _is_shown(replace(dataset, groups=codes), "groups"):
         return dataset
     return _declared(dataset, Sign("near copies", number=int(codes.max()) + 1), groups=codes)
@@ -117,8 +128,7 @@ def _make_a_map(dataset: Dataset, axes: list[int]) -> bool:
     return bool(is_plane and alike > _SURELY / np.sqrt(dataset.rows))
 
 
-def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
-    ordered = canonical(dataset)
+def _with_dates(dataset: Dataset, ordered: Dataset) -> Iterator[Dataset]:
     years = [n for n, x in zip(ordered.names, ordered.values, strict=True) if are_years(n, x)]
     for name in [n for n in (*ordered.dates, *years) if n not in dataset.adjusted][:_MOST_TRIED]:
         dates = dataset.values[dataset.names.index(name)]
@@ -127,9 +137,7 @@ def _with_dates(dataset: Dataset) -> Iterator[Dataset]:
             yield _declared(dataset, Sign("dates", (name,)), time=dates)
 
 
-def _with_order(dataset: Dataset) -> Dataset:
-    ordered = canonical(dataset)
-    ranks = ranks_of(ordered)
+def _with_order(dataset: Dataset, ordered: Dataset, ranks: np.ndarray) -> Dataset:
     if inflation(ordered, ranks, COLUMN_LEVEL / len(ordered.names)).max() < MATERIAL:
         return dataset
     in_file = np.arange(dataset.rows, dtype=float)

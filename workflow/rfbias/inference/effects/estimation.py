@@ -25,6 +25,7 @@ from rfbias.inference.residual.rows import FEWEST_DEALT, Rows
 from rfbias.inference.residual.target_model import Effect
 from rfbias.tables.blocks import blocks
 from rfbias.tables.dataset import MIN_GROUPS, Dataset
+from rfbias.threads import in_order
 
 Fitting = Literal["plain", "conditional", "whitened"]
 
@@ -50,15 +51,16 @@ class Estimation:
             basis, len(dataset.names), given, model, weights, self.family.events, *per_column
         )
 
-    def given_others(self, neighbours: Mapping[int, list[int]]) -> dict[int, Curve]:
+    def given_others(
+        self, neighbours: Mapping[int, list[int]], threads: int = 1
+    ) -> dict[int, Curve]:
         """For each of these variables."""
         served: dict[Formula, list[int]] = {}
         for variable, near in neighbours.items():
             served.setdefault(self.controls.given_others(variable, near), []).append(variable)
-        curves: dict[int, Curve] = {}
-        for formula, variables in served.items():
-            curves |= self._curves(formula, variables, self._fitted_rows)
-        return curves
+        rows = self._fitted_rows
+        found = in_order(lambda each: self._curves(*each, rows), served.items(), threads)
+        return {variable: curve for curves in found for variable, curve in curves.items()}
 
     def alone(self, variable: int) -> Curve:
         """Given only what is adjusted for, and as observed: the rows are not whitened."""

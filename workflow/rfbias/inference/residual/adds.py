@@ -7,10 +7,11 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rfbias.inference.intervals import Estimate
+from rfbias.inference.residual.batches import one_by_one
 from rfbias.inference.residual.estimate import share_added
 from rfbias.inference.residual.learners import Learners, helps
 from rfbias.inference.residual.learning_curve import Guesses, deviate, lasting_deviate
-from rfbias.inference.residual.matrices import by_storage, sum_of_squares
+from rfbias.inference.residual.matrices import TINY, by_storage, sum_of_squares
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.target_model import MOST_FREEDOM
@@ -35,17 +36,27 @@ class Addition:
 
 def at_first_sight(
     question: Question, guesses: Guesses | None = None, is_entangled: bool = False
-) -> Addition:
-    p_value, share = question.p_value, share_added(question, guesses, is_entangled)
-    partners = (each.way.partner for each in question.clear_ways)
-    partner = next((each for each in partners if each is not None), None)
-    share = share if p_value <= LEVEL else share._replace(low=0.0)
-    return Addition(p_value, share, _stand_ins(question), partner)
+) -> list[Addition]:
+    """For each of its setups."""
+    partners: dict[int, int] = {}
+    for each, is_clear in question.clear_ways:
+        for at in np.flatnonzero(is_clear).tolist() if each.way.partners else []:
+            partners.setdefault(at, each.way.partners[at])
+    value, low, high = share_added(question, guesses, is_entangled)
+    low = low * (question.p_value <= LEVEL)
+    numbers = one_by_one(len(question.setups), question.p_value, value, low, high)
+    return [
+        Addition(p_value, Estimate(*share), stand_ins, partners.get(at))
+        for at, ((p_value, *share), stand_ins) in enumerate(
+            zip(numbers, _stand_ins(question), strict=True)
+        )
+    ]
 
 
 def checked(question: Question, learners: Learners) -> Addition:
     """The best of its own ways is checked, and the best of the others, as far as needed."""
     checks: list[_Check] = []
+    at_first = float(question.p_value)
     for p_value, best in _claims(question):
         direction, fit = best.direction(), best.residuals.controls
         guesses = _guesses(question, learners, direction)
@@ -66,24 +77,25 @@ def checked(question: Question, learners: Learners) -> Addition:
             or (is_mixed and guesses.trees_see_more_of_target())
         )
         if not is_entangled:
-            checks.append(_Check(p_value if checks else question.p_value, 1, guesses, False))
+            checks.append(_Check(p_value if checks else at_first, 1, guesses, False))
         else:
             before = deviate(best.sides(direction), learners.problem.rows)
             after = lasting_deviate(guesses, direction.own_share)
             lasting = float(np.clip(after / max(before, 1), 0, 1))
             checks.append(_Check(2 * ndtr(lasting * ndtri(p_value / 2)), lasting, guesses, True))
-        if checks[-1].p_value <= max(CONFIRMED, question.p_value):
+        if checks[-1].p_value <= max(CONFIRMED, at_first):
             break
     if not checks:
-        return at_first_sight(question)
+        return at_first_sight(question)[0]
     check = min(checks, key=lambda each: each.p_value)
-    added = at_first_sight(question, check.guesses, check.is_entangled)
+    [added] = at_first_sight(question, check.guesses, check.is_entangled)
     p_value, (value, low, high) = max(check.p_value, added.p_value), added.share
     if not added.p_value <= LEVEL < p_value:
         share = Estimate(value, low * check.lasting**2, high)
         return replace(added, p_value=p_value, share=share, is_checked=True)
     importances = check.guesses.importances()
-    sources = _strongest(importances, SOURCE_SHARE) or _strongest(question.neighbours, STOOD_IN)
+    neighbours = question.first.neighbours
+    sources = _strongest(importances, SOURCE_SHARE) or _strongest(neighbours, STOOD_IN)
     share = Estimate(value * check.lasting**2, 0.0, high)
     return Addition(p_value, share, sources, is_checked=True, is_derived=True)
 
@@ -102,16 +114,17 @@ def _claims(question: Question) -> list[tuple[float, Tried]]:
     total, claims = sum(each.way.weight for each in found if each.shapes.width), []
     for group in (found[:own], found[own:]):
         if group := [each for each in group if each.shapes.width]:
-            p_value = any_way(group) * total / sum(each.way.weight for each in group)
-            claims.append((p_value, min(group, key=lambda each: each.p_value / each.way.weight)))
+            p_value = float(any_way(group)) * total / sum(each.way.weight for each in group)
+            claims.append((p_value, min(group, key=lambda e: float(e.p_value) / e.way.weight)))
     return sorted((c for c in claims if c[0] <= 2 * WORTH_CHECKING), key=lambda claim: claim[0])
 
 
 def _guesses(question: Question, learners: Learners, direction: Direction) -> Guesses:
-    problem, controls, members = learners.problem, question.controls, set(question.members)
+    problem, controls, setup = learners.problem, question.controls, question.first
+    members = set(setup.members)
     pool = [variable for variable in range(len(problem.terms)) if variable not in members]
     if len(pool) > TREE_POOL:
-        wanted = [*problem.given, *question.neighbours, *question.model.variables]
+        wanted = [*problem.given, *setup.neighbours, *setup.model.variables]
         pool = list(dict.fromkeys(wanted))[:TREE_POOL]
     absorbed = by_storage(controls.blocks)[1]
     levels = Projection.of(problem.rows.count, problem.rows.weights).extended(*absorbed)
@@ -128,16 +141,25 @@ def _guesses(question: Question, learners: Learners, direction: Direction) -> Gu
     )
 
 
-def _stand_ins(question: Question) -> tuple[int, ...]:
+def _stand_ins(question: Question) -> list[tuple[int, ...]]:
     """Its neighbours, if they explain most of it. Else those that took its place in the model."""
     if not question.own_ways:
-        return ()
-    first, search = question.found[0], question.search
-    if sum_of_squares(first.shapes.left) < (1 - STOOD_IN) * sum_of_squares(first.way.block):
-        return _strongest(question.neighbours, STOOD_IN)
-    successors = [v for v in question.model.variables if v not in search.best.variables]
+        return [() for _ in question.setups]
+    first, successors = question.found[0], _successors(question)
+    kept = np.atleast_1d(
+        sum_of_squares(first.shapes.left) / (sum_of_squares(first.way.block) + TINY)
+    )
+    return [
+        _strongest(setup.neighbours, STOOD_IN) if share < 1 - STOOD_IN else successors
+        for setup, share in zip(question.setups, kept, strict=True)
+    ]
+
+
+def _successors(question: Question) -> tuple[int, ...]:
+    setup, search = question.first, question.first.search
+    successors = [v for v in setup.model.variables if v not in search.best.variables]
     if successors and question.p_value > LEVEL / 5:
-        alone = search.best_without(question.members).residuals()
+        alone = search.best_without(setup.members).residuals()
         unhidden = any_way([tried(way, alone) for way in question.own_ways])
         if HIDDEN_FACTOR * unhidden < question.p_value:
             return tuple(successors[:MOST_STAND_INS])

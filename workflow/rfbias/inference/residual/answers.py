@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 lazy from scipy.cluster.hierarchy import DisjointSet
 
 from rfbias.forest.columns import Columns, make_columns
-from rfbias.forest.forest import in_order
 from rfbias.inference.adjusting import adjusted_for_fdr
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.adds import (
@@ -18,6 +17,7 @@ from rfbias.inference.residual.adds import (
     at_first_sight,
     checked,
 )
+from rfbias.inference.residual.batches import in_batches
 from rfbias.inference.residual.learners import Learners
 from rfbias.inference.residual.mixed_model import MixedModel, mixed_model
 from rfbias.inference.residual.problem import Problem
@@ -25,9 +25,11 @@ from rfbias.inference.residual.proposals import propose
 from rfbias.inference.residual.question import LEVEL, Question
 from rfbias.inference.residual.related import Relations, related_p_values
 from rfbias.inference.residual.screening import find_neighbours
+from rfbias.inference.residual.setup import Setup
 from rfbias.inference.residual.target_model import Effect
 from rfbias.tables.canonical import in_order_of_content
 from rfbias.tables.dataset import Dataset
+from rfbias.threads import in_order
 
 Team = tuple[int, ...]
 
@@ -113,12 +115,13 @@ class _Inquiry:
             for mate in members[: MOST_STAND_INS + 1]:
                 if mate != variable:
                     self.neighbours[variable].setdefault(mate, 0.0)
-        relations, answers = Relations(self.model), {}
+        answers = {}
         additions = self._additions(
             [(variable,) for variable in wanted], 1 / len(self.problem.terms)
         )
-        found = list(in_order(lambda v: relations.of(v, self.neighbours[v]), wanted, self.threads))
-        related = related_p_values(found, [each.p_value for each in additions])
+        relations = Relations(self.model).of({v: self.neighbours[v] for v in wanted}, self.threads)
+        found = [relations[variable] for variable in wanted]
+        related = related_p_values(found, _p_values(additions))
         for v, added, p_value, relation in zip(wanted, additions, related, found, strict=True):
             effects = tuple(each for each in self.search.best.effects if v in each.variables)
             answers[v] = Answer(
@@ -140,36 +143,41 @@ class _Inquiry:
                 *self.search.best.variables,
                 *(v for each in self.proposals for v in each.parts),
             }.issuperset
-            plain = (self._question(team).p_value if is_used(team) else 1 for team in teams)
-            return [Addition(p_value, Estimate()) for p_value in plain]
+            plain = (Question([self._setup(t)]).p_value if is_used(t) else 1 for t in teams)
+            return [Addition(float(p_value), Estimate()) for p_value in plain]
         bar = min(WORTH_CHECKING, STRAY_CHECKS / max(len(teams), 1))
 
-        def answer(team: Team) -> Addition:
-            question = self._question(team)
+        def answer(setups: list[Setup]) -> list[Addition]:
+            question = Question(setups)
+            if setups[1:]:
+                return at_first_sight(question)
             return (
-                checked(question, self.learners)
+                [checked(question, self.learners)]
                 if question.p_value <= bar
                 else at_first_sight(question)
             )
 
-        found = []
-        for addition in in_order(answer, teams, self.threads):
-            found.append(addition)
+        def check(is_due: np.ndarray) -> None:
+            due = [at for at in np.flatnonzero(is_due) if not found[at].is_checked]
+            questions = (Question([self._setup(teams[at])]) for at in due)
+            again = in_order(lambda each: checked(each, self.learners), questions, self.threads)
+            for at, addition in zip(due, again, strict=True):
+                found[at] = addition
+
+        found, setups = [Addition(1, Estimate())] * len(teams), map(self._setup, teams)
+        rows = self.problem.rows.count
+        for at, addition in in_batches(answer, setups, Setup.form, rows, self.threads):
+            found[at] = addition
             self.tick(share_of_work)
+        check(_p_values(found) <= bar)
         # Among many discoveries, a larger p-value is confirmed too.
         p_values = _p_values(found)
-        is_due = (p_values <= WORTH_CHECKING) & (
-            adjusted_for_fdr(p_values) <= WORTH_CHECKING_ADJUSTED
+        check(
+            (p_values <= WORTH_CHECKING) & (adjusted_for_fdr(p_values) <= WORTH_CHECKING_ADJUSTED)
         )
-        due = [at for at in np.flatnonzero(is_due) if not found[at].is_checked]
-        again = in_order(
-            lambda at: checked(self._question(teams[at]), self.learners), due, self.threads
-        )
-        for at, addition in zip(due, again, strict=True):
-            found[at] = addition
         return found
 
-    def _question(self, team: Team) -> Question:
+    def _setup(self, team: Team) -> Setup:
         near = sorted(
             (-share, v) for member in team for v, share in self.neighbours[member].items()
         )
@@ -177,9 +185,7 @@ class _Inquiry:
         for share, variable in near:
             if variable not in inside:
                 neighbours.setdefault(variable, -share)
-        return Question(
-            self.search, self.proposals, list(team), neighbours, self.search.replacing(inside)
-        )
+        return Setup(self.search, self.proposals, list(team), neighbours)
 
 
 def _p_values(additions: list[Addition]) -> np.ndarray:

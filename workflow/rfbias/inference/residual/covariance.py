@@ -15,7 +15,7 @@ from scipy import sparse
 lazy from scipy.optimize import minimize
 lazy from scipy.sparse.linalg import SuperLU, splu
 
-from rfbias.inference.residual.matrices import TINY, scaled_rows
+from rfbias.inference.residual.matrices import TINY, by_column, scaled_rows
 from rfbias.inference.residual.random_effects import LONGEST_RANGE, RandomEffect
 from rfbias.streams import stream
 
@@ -71,14 +71,18 @@ class Covariance:
         return 1 + sum(part.variance for part in self.parts)
 
     def inverse(self, columns: np.ndarray) -> np.ndarray:
-        values = self._equations.solve(self._summing @ columns)
-        return self.precision * (columns - self.loadings @ values)
+        return self.precision * (columns - by_column(self._explained, columns))
 
     def whitened(self, columns: np.ndarray) -> np.ndarray:
         """The rows, and then the nodes."""
+        return np.sqrt(self.precision) * by_column(self._whitened, columns)
+
+    def _explained(self, columns: np.ndarray) -> np.ndarray:
+        return self.loadings @ self._equations.solve(self._summing @ columns)
+
+    def _whitened(self, columns: np.ndarray) -> np.ndarray:
         values = self._equations.solve(self._summing @ columns)
-        both = np.vstack([columns - self.loadings @ values, self._whitening @ values])
-        return np.sqrt(self.precision) * both
+        return np.vstack([columns - self.loadings @ values, self._whitening @ values])
 
     @cached_property
     def null_draws(self) -> np.ndarray:

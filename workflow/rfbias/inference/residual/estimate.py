@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from rfbias.inference.intervals import Z_95, Estimate
+from rfbias.inference.intervals import Z_95
+from rfbias.inference.residual.families import ROUNDING
 from rfbias.inference.residual.learners import SOMEWHAT, as_columns, helps
 from rfbias.inference.residual.learning_curve import Guesses, reach
 from rfbias.inference.residual.matrices import (
     TINY,
     by_storage,
     of_length_one,
+    scaled,
     squares_by_row,
     sum_of_squares,
     sums_by,
@@ -26,22 +28,26 @@ UNSEEN_ROWS = 3
 """What would decide fewer rows than this may decide none of those at hand (the rule of three)."""
 
 
-def share_added(question: Question, guesses: Guesses | None, is_entangled: bool) -> Estimate:
-    """`guesses` let trees take part, where they see more than the model does.
+def share_added(question: Question, guesses: Guesses | None, is_entangled: bool) -> np.ndarray:
+    """The value, the low and the high. `guesses` let trees take part, where they see more.
 
     If `is_entangled`, they see something that the variable and the target share.
     """
-    problem, without, best = question.search.problem, question.residuals, question.search.best
-    ways = [*question.found[: len(question.own_ways)], *question.clear_ways]
+    setup, without = question.first, question.residuals
+    problem, best = setup.search.problem, setup.search.best
+    by_way = {each.way: each.shapes for each in question.found[: len(question.own_ways)]}
+    for each, is_clear in question.clear_ways:
+        left = each.shapes.left if is_clear.all() else scaled(each.shapes.left, is_clear)
+        by_way[each.way] = each.shapes._replace(left=left)
     if guesses is not None:
         # Products that are too weak to be confirmed are still part of its size.
-        ways += [each for each in question.found if each.way.factors and each.way.partner is None]
-    shapes = list({each.way: each.shapes for each in ways if each.way.output is None}.values())
+        by_way |= {e.way: e.shapes for e in question.found if e.way.factors and not e.way.partners}
+    shapes = [each for way, each in by_way.items() if way.output is None]
     if guesses is None:
         return share_removed(problem, without, shapes, [])
     moves, unlearnt = [], 0.0
-    if problem.family.fits_mean and question.model is not best:
-        move = question.model.fit.residuals - best.fit.residuals
+    if problem.family.fits_mean and setup.model is not best:
+        move = setup.model.fit.residuals - best.fit.residuals
         # Two fits that differ on a few rows have only followed those rows' noise.
         squares = problem.rows.weighted(squares_by_row(move))
         if squares.sum() ** 2 > FEWEST_MOVED_ROWS * (squares @ squares):
@@ -50,8 +56,8 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
         [],
         problem.rows.projection().extended(*(each.left for each in shapes), *moves),
     )
-    for proposal in question.proposals if guesses.pool else []:
-        if (part := proposal.part_of(question.members)) is None:
+    for proposal in setup.proposals if guesses.pool else []:
+        if (part := proposal.part_of(setup.members)) is None:
             continue
         left = without.controls.residuals(part[:, None])[:, 0]
         if is_entangled or helps(left, without.values[:, proposal.output], fit, SOMEWHAT):
@@ -62,15 +68,15 @@ def share_added(question: Question, guesses: Guesses | None, is_entangled: bool)
     value, low, high = share_removed(problem, without, shapes, moves + learnt)
     # The trees have not learnt all of the variable's part yet.
     high += reach(problem.rows.count) * unlearnt / problem.errors_without_information.sum()
-    return Estimate(value, low, min(high, 1))
+    return np.array([value, low, min(high, 1)])
 
 
 def share_removed(
     problem: Problem, without: Residuals, shapes: list[Shapes], moves: list[np.ndarray]
-) -> Estimate:
+) -> np.ndarray:
     """By one Newton step along `shapes`, in the linear predictor, and `moves`, in the mean."""
     rows, controls = problem.rows, without.controls
-    residuals, variances = without.values[:, problem.family.summed], np.ones((rows.count, 1))
+    residuals, variances = without.values[..., problem.family.summed], np.ones((rows.count, 1))
     if problem.family.knows_variance and rows.covariance is None:
         variances = without.variances.mean(axis=1, keepdims=True)
         variances = variances / (variances.mean() + TINY) + LEAST_VARIANCE
@@ -85,7 +91,7 @@ def share_removed(
     step = residuals - variances * full.residuals(residuals / variances)
 
     def weighted(values: np.ndarray) -> np.ndarray:
-        return controls.by_weight(values[:, None])[:, 0]
+        return controls.by_weight(values[..., None])[..., 0]
 
     whole = problem.errors_without_information
     total, leverage = whole.sum() + TINY, np.maximum(full.leverage - held.leverage, 0)
@@ -94,23 +100,20 @@ def share_removed(
         # The step is known as well as it is once whitened, and is as large as it is unwhitened.
         plain = rows.weighted(squares_by_row(controls.ordinary.residuals(step)))
         step, residuals = controls.whitened(step), controls.whitened(residuals)
-        scale = np.sqrt(plain.sum() / (weighted(squares_by_row(step)).sum() + TINY))
-        step, residuals = scale * step, scale * residuals
-    moved = weighted(squares_by_row(step)) / total
-    left = squares_by_row(residuals - step) / (
-        1 - np.minimum(controls.leverage + leverage, MOST_LEVERAGE)
-    )
-    by_chance = leverage @ weighted(left) / total
+        scale = np.sqrt(plain.sum(axis=-1) / (weighted(squares_by_row(step)).sum(axis=-1) + TINY))
+        step, residuals = scaled(step, scale), scaled(residuals, scale)
+    moved, errors = weighted(squares_by_row(step)).sum(axis=-1) / total, residuals - step
+    left = squares_by_row(errors) / (1 - np.minimum(controls.leverage + leverage, MOST_LEVERAGE))
+    by_chance = np.vecdot(leverage, weighted(left)) / total
     if not rows.are_independent:
         # How many times the clusters raise the variance of the step (Kish 1965).
-        products = controls.by_weight(step * (residuals - step))
+        products = controls.by_weight(step * errors)
         by_chance *= sum_of_squares(rows.by_cluster(products)) / (sum_of_squares(products) + TINY)
     # The controls take their share of the variable's spread by chance too.
-    share = max(moved.sum() - by_chance, 0) / max(
-        1 - controls.freedom / rows.count, 1 - MOST_LEVERAGE
-    )
-    of_slopes = 2 * weighted(np.vecdot(step, residuals - step))[:, None] / total
-    of_spread = (plain - plain.sum() * whole / total)[:, None] / total
+    kept = np.maximum(1 - controls.freedom / rows.count, 1 - MOST_LEVERAGE)
+    share = np.maximum(moved - by_chance, 0) / kept
+    of_slopes = 2 * weighted(np.einsum("...ij,...ij->...i", step, errors))[..., None] / total
+    of_spread = (plain - plain.sum(axis=-1, keepdims=True) * whole / total)[..., None] / total
     if rows.covariance is None or rows.dealt_together is None:
         variance = sum_of_squares(rows.by_cluster(of_slopes + of_spread))
     else:
@@ -118,9 +121,8 @@ def share_removed(
         variance = sum_of_squares(rows.by_cluster(of_slopes))
         variance += sum_of_squares(sums_by(rows.dealt_together, of_spread))
     # The variance is about 4 noise (share + offset), which a square root makes constant.
-    noise = variance / (4 * moved.sum() + TINY)
-    offset = noise * leverage.sum() / 2
+    noise = variance / (4 * moved + ROUNDING**2)
+    offset = noise * leverage.sum(axis=-1) / 2
     root, margin = np.sqrt(share + offset), Z_95 * np.sqrt(noise)
-    low, high = max(root - margin, 0) ** 2 - offset, (root + margin) ** 2 - offset
-    high = max(high, share + UNSEEN_ROWS / rows.count)
-    return Estimate(*np.clip([share, low, high], 0, 1).tolist())
+    low, high = np.maximum(root - margin, 0) ** 2 - offset, (root + margin) ** 2 - offset
+    return np.clip([share, low, np.maximum(high, share + UNSEEN_ROWS / rows.count)], 0, 1)

@@ -1,6 +1,7 @@
 """Matrices of a few long columns, and sparse ones for factors of many levels.
 
-NumPy is several times faster if each long column lies in one piece.
+NumPy is several times faster if each long column lies in one piece. A dense block may have
+a leading axis, for a batch of variables that are tested alike: see batches.py.
 """
 
 from collections.abc import Callable, Mapping
@@ -19,12 +20,33 @@ _STEPS_PER_UNKNOWN = 20
 
 
 def weighted_sums(columns: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return (weights.T @ columns.T).T
+    return (weights.mT @ columns.mT).mT
 
 
 def side_by_side(*blocks: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-    shape = len(blocks[0]), sum(block.shape[1] for block in blocks)
-    return np.concatenate(blocks, axis=1, out=np.empty(shape, dtype, order="F"))
+    *batch, rows, _ = max((block.shape for block in blocks), key=len)
+    whole, start = np.empty((*batch, sum(b.shape[-1] for b in blocks), rows), dtype).mT, 0
+    for block in blocks:
+        whole[..., start : (start := start + block.shape[-1])] = block
+    return whole
+
+
+def by_column(function: Callable[[np.ndarray], np.ndarray], block: np.ndarray) -> np.ndarray:
+    """For a batch too, a function of a matrix that treats each column on its own."""
+    if block.ndim == 2:
+        return function(block)
+    batch, rows, width = block.shape
+    found = function(block.mT.reshape(batch * width, rows).T)
+    return found.T.reshape(batch, width, len(found)).mT
+
+
+def transposed(block: Block) -> Block:
+    return block.mT if isinstance(block, np.ndarray) else block.T
+
+
+def scaled(block: Block, factor: np.ndarray) -> Block:
+    """There is a factor for each of a batch."""
+    return block * (factor[..., None, None] if isinstance(block, np.ndarray) else factor)
 
 
 def places_of[Key](blocks: Mapping[Key, Block]) -> dict[Key, np.ndarray]:
@@ -34,7 +56,7 @@ def places_of[Key](blocks: Mapping[Key, Block]) -> dict[Key, np.ndarray]:
 
 
 def by_storage(blocks: list[Block]) -> tuple[list[np.ndarray], list[sparse.csr_array]]:
-    filled = [block for block in blocks if block.shape[1]]
+    filled = [block for block in blocks if block.shape[-1]]
     return (
         [block for block in filled if isinstance(block, np.ndarray)],
         [block for block in filled if not isinstance(block, np.ndarray)],
@@ -43,37 +65,40 @@ def by_storage(blocks: list[Block]) -> tuple[list[np.ndarray], list[sparse.csr_a
 
 def scaled_rows(block: Block, factors: np.ndarray) -> Block:
     if isinstance(block, np.ndarray):
-        return block * factors[:, None]
+        return block * factors[..., None]
     data = block.data * factors.repeat(np.diff(block.indptr))
     return sparse.csr_array((data, block.indices, block.indptr), block.shape)
 
 
 def squares_by_row(block: Block) -> np.ndarray:
     if isinstance(block, np.ndarray):
-        return np.einsum("ij,ij->i", block, block)
+        return np.einsum("...ij,...ij->...i", block, block)
     return (block**2).sum(axis=1)
 
 
 def squares_by_column(columns: np.ndarray) -> np.ndarray:
-    return np.vecdot(columns.T, columns.T)
+    return np.vecdot(columns.mT, columns.mT)
 
 
-def sum_of_squares(block: Block) -> float:
+def sum_of_squares(block: Block) -> np.ndarray:
+    """One number, or one for each of a batch."""
+    if block.ndim > 2:
+        return np.einsum("bij,bij->b", block, block)
     flat = block.ravel("K") if isinstance(block, np.ndarray) else block.data
-    return float(flat @ flat)
+    return flat @ flat
 
 
 def of_length_one(columns: np.ndarray) -> np.ndarray:
-    centred = columns - columns.mean(axis=0)
-    return centred / np.sqrt(squares_by_column(centred) + TINY)
+    centred = columns - columns.mean(axis=-2, keepdims=True)
+    return centred / np.sqrt(squares_by_column(centred) + TINY)[..., None, :]
 
 
 def sums_by(codes: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Levels by columns."""
-    sums = np.empty((codes.max() + 1, values.shape[1]), order="F")
-    for index, column in enumerate(values.T):
-        sums[:, index] = np.bincount(codes, column)
-    return sums
+    sums = np.empty((*values.shape[:-2], values.shape[-1], codes.max() + 1))
+    for index in np.ndindex(sums.shape[:-1]):
+        sums[index] = np.bincount(codes, values.mT[index])
+    return sums.mT
 
 
 def squares_between(codes: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -88,9 +113,12 @@ def indicators(codes: np.ndarray) -> sparse.csr_array:
 
 def products(first: Block, second: Block) -> Block:
     """Of every column with every other. Independent columns of length 1 give about length 1."""
-    rows = first.shape[0]
+    rows = first.shape[-2]
     if isinstance(first, np.ndarray) and isinstance(second, np.ndarray):
-        return np.multiply(first.T[:, None] * rows**0.5, second.T, order="C").reshape(-1, rows).T
+        pairs = np.multiply(
+            first.mT[..., None, :] * rows**0.5, second.mT[..., None, :, :], order="C"
+        )
+        return pairs.reshape(*pairs.shape[:-3], -1, rows).mT
     (first_at, first_values), (second_at, second_values) = _entries(first), _entries(second)
     cells = first_at[:, :, None].astype(np.int64) * second.shape[1] + second_at[:, None]
     values = first_values[:, :, None] * second_values[:, None]

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+lazy from scipy.linalg import lu_factor, lu_solve
 
 from rfbias.inference.residual.covariance import Covariance
 from rfbias.inference.residual.matrices import (
@@ -27,6 +28,8 @@ _RIDGE = 1e-7
 _TOLERANCE = 1e-15
 """Of the normal equations' squared error, as a share of the values' squared length."""
 _CELLS_WORTH_SHARING = 300_000
+_MOST_SOLVED_LEVELS, _MOST_WHITENED_CELLS = 250, 2_000_000
+"""The equations of more absorbed columns are quicker solved by iteration."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class Absorbed:
 
     blocks: tuple[sparse.csr_array, ...]
     weights: np.ndarray
+    covariance: Covariance | None
 
     @cached_property
     def scaled(self) -> list[sparse.csr_array]:
@@ -58,6 +62,21 @@ class Absorbed:
     @cached_property
     def gram(self) -> sparse.csr_array:
         return (self.summing @ self.columns).tocsr()
+
+    def gram_times(self, x: np.ndarray) -> np.ndarray:
+        if self.covariance is None:
+            return self.gram @ x + _RIDGE * x
+        decorrelated = self.covariance.inverse(self.columns @ x)
+        return self.summing @ decorrelated + _RIDGE * self.covariance.precision * x
+
+    @cached_property
+    def written_gram(self) -> np.ndarray | None:
+        """None if it is too large."""
+        rows, levels = self.columns.shape
+        is_small = self.covariance is None or rows * levels <= _MOST_WHITENED_CELLS
+        return (
+            self.gram_times(np.eye(levels)) if is_small and levels <= _MOST_SOLVED_LEVELS else None
+        )
 
     @cached_property
     def leverage(self) -> np.ndarray:
@@ -100,7 +119,7 @@ class Projection:
         if self.covariance is None:
             return self
         absorbed = () if self.absorbed is None else self.absorbed.blocks
-        axes = of_length_one(side_by_side(*self.axes))[:, 1:]
+        axes = of_length_one(side_by_side(*self.axes))[..., 1:]
         return Projection.of(self.rows, self.weights).extended(axes, *absorbed)
 
     @property
@@ -121,9 +140,9 @@ class Projection:
         return 1 - (1 - self.dense_leverage) * (1 - of_levels)
 
     @cached_property
-    def freedom(self) -> float:
+    def freedom(self) -> np.ndarray:
         """The degrees of freedom that it uses."""
-        return float(self.leverage.sum())
+        return self.leverage.sum(axis=-1)
 
     def weighted(self, columns: np.ndarray) -> np.ndarray:
         """So that products with them are the ones that count."""
@@ -133,7 +152,7 @@ class Projection:
         """Of rows as they are, or whitened."""
         if self.weights is None:
             return columns
-        nodes = len(columns) - len(self.weights)
+        nodes = columns.shape[-2] - len(self.weights)
         weights = np.pad(self.weights, (0, nodes), constant_values=1) if nodes else self.weights
         return columns * weights[:, None]
 
@@ -144,13 +163,14 @@ class Projection:
         return columns if self.covariance is None else self.covariance.inverse(columns)
 
     def _leverage_of(self, axes: np.ndarray) -> np.ndarray:
-        return self.by_weight(squares_by_row(self.whitened(axes))[:, None])[:, 0]
+        return self.by_weight(squares_by_row(self.whitened(axes))[..., None])[..., 0]
 
     def orthonormal(self, columns: np.ndarray) -> np.ndarray:
-        """Directions that span the columns, the longest first."""
-        lengths, turn = np.linalg.eigh(columns.T @ self.weighted(columns))
-        kept = slice(lengths.searchsorted(NEGLIGIBLE), None)
-        return weighted_sums(columns, (turn[:, kept] / np.sqrt(lengths[kept]))[:, ::-1].copy())
+        """Directions that span the columns, the longest first. In a batch, some may be zeros."""
+        squares, turn = np.linalg.eigh(columns.mT @ self.weighted(columns))
+        is_kept = squares >= NEGLIGIBLE
+        turn = turn * (is_kept / np.sqrt(np.maximum(squares, NEGLIGIBLE)))[..., None, :]
+        return weighted_sums(columns, turn[..., ::-1][..., : is_kept.sum(axis=-1).max()].copy())
 
     def residuals(self, values: np.ndarray) -> np.ndarray:
         if self.absorbed is None:
@@ -164,27 +184,32 @@ class Projection:
 
     def coefficients(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Of the axes, and of the absorbed columns. Those come first (Frisch and Waugh 1933)."""
-        slopes = np.vstack([axes.T @ self.weighted(values) for axes in self.axes])
+        decorrelated = self._decorrelated(values)
+        slopes = np.vstack([axes.T @ self.by_weight(decorrelated) for axes in self.axes])
         absorbed, overlap = self.absorbed, self.overlap
         if absorbed is None or overlap is None:
             return slopes, values[:0]
-
-        def gram_times(x: np.ndarray) -> np.ndarray:
-            if self.covariance is None:
-                return absorbed.gram @ x + _RIDGE * x
-            decorrelated = self.covariance.inverse(absorbed.columns @ x)
-            return absorbed.summing @ decorrelated + _RIDGE * self.covariance.precision * x
-
-        shifts = conjugate_gradients(
-            lambda x: gram_times(x) - overlap @ (overlap.T @ x),
-            absorbed.summing @ self._decorrelated(values) - overlap @ slopes,
-            _TOLERANCE * squares_by_column(values),
-        )
+        right = absorbed.summing @ decorrelated - overlap @ slopes
+        if absorbed.written_gram is None:
+            shifts = conjugate_gradients(
+                lambda x: absorbed.gram_times(x) - overlap @ (overlap.T @ x),
+                right,
+                _TOLERANCE * squares_by_column(values),
+            )
+        else:
+            factors, pivots = self._factorised
+            # SciPy shifts the pivots in place for a moment, and threads share them.
+            shifts = lu_solve((factors, pivots.copy()), right, check_finite=False)
         return slopes - overlap.T @ shifts, shifts
+
+    @cached_property
+    def _factorised(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.absorbed is not None and self.overlap is not None
+        return lu_factor(self.absorbed.written_gram - self.overlap @ self.overlap.T)
 
     def _beyond_axes(self, values: np.ndarray) -> np.ndarray:
         for axes in self.axes:
-            fitted = weighted_sums(axes, axes.T @ self.weighted(values))
+            fitted = weighted_sums(axes, axes.mT @ self.weighted(values))
             values = np.subtract(values, fitted, out=fitted)
         return values
 
@@ -195,7 +220,8 @@ class Projection:
 
     def _with_axes(self, blocks: list[np.ndarray]) -> Projection:
         new = self.orthonormal(self._beyond_axes(side_by_side(*blocks)))
-        shared, overlap = int(self.axes[0].size > _CELLS_WORTH_SHARING), self.overlap
+        is_large = self.axes[0].size > _CELLS_WORTH_SHARING or new.ndim > 2
+        shared, overlap = int(is_large), self.overlap
         axes = (*self.axes[:shared], side_by_side(*self.axes[shared:], new))
         leverage = self.dense_leverage + self._leverage_of(new)
         if self.absorbed is not None and overlap is not None:
@@ -208,10 +234,11 @@ class Projection:
         if not (new := {id(b): b for b in blocks if not any(b is other for other in held)}):
             return self
         weights = np.ones(self.rows) if self.weights is None else self.weights
-        summing = Absorbed(tuple(new.values()), weights).summing
+        summing = Absorbed(tuple(new.values()), weights, self.covariance).summing
         overlap = np.hstack([summing @ self._decorrelated(axes) for axes in self.axes])
         overlap = overlap if self.overlap is None else np.vstack([self.overlap, overlap])
-        return replace(self, absorbed=Absorbed((*held, *new.values()), weights), overlap=overlap)
+        absorbed = Absorbed((*held, *new.values()), weights, self.covariance)
+        return replace(self, absorbed=absorbed, overlap=overlap)
 
     def joined(self) -> Projection:
         """In one block, for a projection that is used and extended many times."""

@@ -118,6 +118,7 @@ class Rows:
         return replace(self, clusters=self.few_groups, few_groups=None)
 
     def weighted(self, values: np.ndarray) -> np.ndarray:
+        """Rows are the last axis."""
         return values if self.weights is None else self.weights * values
 
     def projection(self) -> Projection:
@@ -128,7 +129,7 @@ class Rows:
         if self.clusters is None:
             return block
         if isinstance(block, np.ndarray):
-            return sums_by(self._units[: len(block)], block)
+            return sums_by(self._units[: block.shape[-2]], block)
         return self._summing @ block
 
     @cached_property

@@ -8,10 +8,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtri
 
-from rfbias.forest.forest import in_order
 from rfbias.inference.residual.matrices import Block, scaled_rows, side_by_side
 from rfbias.inference.residual.score_test import OBSERVED_SHARE, Residuals
 from rfbias.inference.residual.terms import Term
+from rfbias.threads import in_order
 
 MOST_NEIGHBOURS, NEIGHBOUR_POOL = 40, 500
 STRAY_NEIGHBOURS = 0.5
@@ -41,10 +41,14 @@ class Stack:
         """Sum the rows that belong to each variable's columns."""
         if len(self.variables) == values.shape[0]:
             return values
-        if isinstance(values, np.ndarray):
-            return np.add.reduceat(values, self.starts)
-        ends, columns = np.r_[self.starts, values.shape[0]], np.arange(values.shape[0])
-        return sparse.csr_array((np.ones(len(columns)), columns, ends)) @ values
+        return self._summing @ values
+
+    @cached_property
+    def _summing(self) -> sparse.csr_array:
+        width = self.columns.shape[1]
+        return sparse.csr_array(
+            (np.ones(width, np.float32), np.arange(width), np.r_[self.starts, width])
+        )
 
     def per_pair(self, other: Stack, values: Block) -> np.ndarray:
         return _written_out(other.per_variable(self.per_variable(values).T).T)

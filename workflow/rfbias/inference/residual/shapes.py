@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rfbias.inference.residual.batches import agreed
 from rfbias.inference.residual.matrices import (
     TINY,
     Block,
@@ -32,7 +33,7 @@ class Shapes(NamedTuple):
 
     @property
     def width(self) -> int:
-        return self.raw.shape[1]
+        return self.raw.shape[-1]
 
 
 def freed(block: Block, controls: Projection) -> Shapes:
@@ -44,8 +45,8 @@ def freed(block: Block, controls: Projection) -> Shapes:
         is_narrow = block.shape[1] <= most
         block = block.toarray(order="F") if is_narrow else block @ _probes(block.shape[1], most)
     left = controls.residuals(block)
-    is_open = squares_by_column(left) > DETERMINED * squares_by_column(block)
-    return Shapes(block, left) if is_open.all() else Shapes(block[:, is_open], left[:, is_open])
+    is_open = agreed(squares_by_column(left) > DETERMINED * squares_by_column(block))
+    return Shapes(block, left) if is_open.all() else Shapes(block[..., is_open], left[..., is_open])
 
 
 def _probed(block: Block, controls: Projection) -> Shapes:

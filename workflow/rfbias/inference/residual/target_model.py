@@ -55,6 +55,11 @@ class TargetModel:
         return list(dict.fromkeys(v for effect in self.effects for v in effect.variables))
 
     @cached_property
+    def in_full(self) -> set[int]:
+        """The variables that have all their shapes in it."""
+        return {effect.variables[0] for effect in self.effects if effect.form == "shape"}
+
+    @cached_property
     def fit(self) -> Fit:
         """A curved link is fitted to the rows' marginal means, as in Liang and Zeger (1986)."""
         family = self.problem.family
@@ -82,7 +87,7 @@ class TargetModel:
         is_exact = problem.family.is_exact(
             values if problem.family.is_linear else self.fit.residuals
         )
-        values = np.where(is_exact, 0, values)
+        values = np.where(is_exact[..., None, :], 0, values)
         is_known, rows = problem.family.knows_variance, problem.rows
         is_trusted = is_known and problem.rows.are_alike
         least_dispersion = 1 if is_known and rows.weights is None and rows.covariance is None else 0

@@ -144,5 +144,5 @@ def details(term: Term, follower: np.ndarray) -> np.ndarray:
 
 def link_correction(fitted: np.ndarray) -> np.ndarray:
     """Powers of each column of fitted values (Ramsey 1969), by rank so that no outlier rules."""
-    x = np.array([2 * mid_ranks(dense(each)) - 1 for each in of_length_one(fitted).round(12).T])
-    return of_length_one(np.concatenate([x, x * x, x * x * x]).T)
+    x = 2 * mid_ranks(dense(of_length_one(fitted).round(12).mT)).mT - 1
+    return of_length_one(side_by_side(x, x * x, x * x * x))

@@ -1,16 +1,18 @@
 """The ways in which a variable, or a set, may add. Each has its shapes and its own test."""
 
-import math
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, xlog1py
 
 from rfbias.inference.combining import combined
+from rfbias.inference.residual.batches import agreed, together
 from rfbias.inference.residual.matrices import (
     TINY,
     Block,
+    by_column,
     by_storage,
     of_length_one,
     products,
@@ -42,9 +44,23 @@ class Way:
     """It is the best of this many."""
     output: int | None = None
     """For a direction that was learnt: the output that should rise with it."""
-    partner: int | None = None
+    partners: tuple[int, ...] = ()
+    """For a product with one other variable: that variable, for each of a batch."""
     factors: tuple[np.ndarray, Block] | None = None
     """For products: the variable's own columns, and those that multiply what is left of them."""
+
+
+def form_of(ways: list[Way]) -> Hashable:
+    """What variables' ways must share to be tried as a batch. None if they cannot be."""
+    if not all(isinstance(way.block, np.ndarray) for way in ways):
+        return None
+    return tuple((way.weight, way.block.shape, way.output) for way in ways)
+
+
+def as_batch(ways: Sequence[list[Way]]) -> list[Way]:
+    """From each variable's ways, which are of one form."""
+    alike = zip(*ways, strict=True)
+    return [replace(each[0], block=together([way.block for way in each])) for each in alike]
 
 
 class Direction(NamedTuple):
@@ -63,16 +79,13 @@ class Tried:
     way: Way
     residuals: Residuals
     shapes: Shapes
-    p_value: float
+    p_value: np.ndarray
 
     def direction(self) -> Direction:
         residuals, (raw, left, _) = self.residuals, self.shapes
         scores, output = residuals.scores(self.shapes), self.way.output
         if output is None:
-            each = (
-                residuals.of_output(self.shapes, *e) for e in enumerate((scores**2).sum(axis=0))
-            )
-            output = int(np.argmin(list(each)))
+            output = int(np.argmin(residuals.by_output(self.shapes)))
         weighted, multiplier = residuals.weighted[:, output], np.ones(raw.shape[0])
         if self.way.factors is None:
             values, leverage = raw @ scores[:, output], squares_by_row(left)
@@ -102,15 +115,15 @@ def tried(way: Way, residuals: Residuals) -> Tried:
     if way.output is None or not shapes.width:
         p_value = residuals.p_value(shapes)
     else:
-        score = residuals.scores(shapes)[0, way.output]
+        score = residuals.scores(shapes)[..., 0, way.output]
         two_sided = residuals.of_output(shapes, way.output, score**2 / CROSS_FITTING_INFLATION)
-        p_value = two_sided / 2 if score > 0 else 1.0
-    if way.tries > 1 and p_value < 1:
-        p_value = -math.expm1(way.tries * math.log1p(-p_value))  # Sidak (1967)
+        p_value = np.where(score > 0, two_sided / 2, 1)[()]
+    if way.tries > 1:
+        p_value = -np.expm1(xlog1py(way.tries, -p_value))  # Sidak (1967)
     return Tried(way, residuals, shapes, p_value)
 
 
-def any_way(found: list[Tried]) -> float:
+def any_way(found: list[Tried]) -> np.ndarray:
     """A way with no shapes left passes its share to the others."""
     found = [each for each in found if each.shapes.width]
     return combined([each.p_value for each in found], [each.way.weight for each in found])
@@ -142,42 +155,50 @@ def principal_components(blocks: list[np.ndarray], most: int) -> np.ndarray:
     return weighted_sums(shapes, turn[:, kept] / np.sqrt(squares[-1] + TINY))
 
 
-def with_partners(
-    search: Search, model: TargetModel, members: list[int], residuals: Residuals
-) -> list[Tried]:
-    """With the one best partner, and with all that the model holds."""
-    terms, paired = search.problem.terms, search.paired
-    written, absorbed = by_storage([paired[member] for member in members if member in paired])
-    if not (written or absorbed):
-        return []
-    if written:
-        raw = written[0] if len(members) == 1 else principal_components(written, 2)
-        raw, own, _ = freed(raw, residuals.controls)
-    else:
-        own = absorbed[0]
-    if not own.shape[1]:
-        return []
-
-    def times(weight: float, theirs: Block) -> Way:
-        return Way(weight, products(own, theirs), factors=(raw, theirs) if written else None)
-
-    def with_one(partner: int) -> Way:
-        # A factor's cells hold its partner's own effect too.
-        beside = () if written else (terms[partner].control,)
-        way = times(ONE_PARTNER, paired[partner])
-        return replace(way, beside=beside, tries=len(paired) - 1, partner=partner)
-
-    bar = -SCREENING_SLACK * ndtri(ONE_PARTNER / max(len(paired), 1))
+def nominated_partners(search: Search, members: list[int]) -> list[int]:
+    """Those that screening or the model pair them with."""
+    bar = -SCREENING_SLACK * ndtri(ONE_PARTNER / max(len(search.paired), 1))
     screened = [search.partners[member] for member in members if member in search.partners]
     nominated = [each.variable for each in screened if each.evidence > bar][:3]
     for effect in search.best.effects:
         if effect.form == "pair" and members[0] in effect.variables:
             nominated += effect.variables
-    ways = [with_one(v) for v in dict.fromkeys(nominated) if v not in members][:5]
-    found = sorted((tried(way, residuals) for way in ways), key=lambda each: each.p_value)[:1]
+    return [variable for variable in dict.fromkeys(nominated) if variable not in members][:5]
+
+
+def to_be_paired(search: Search, members: list[int]) -> Block | None:
+    """What their products with other variables are made of."""
+    written, absorbed = by_storage([search.paired[v] for v in members if v in search.paired])
+    if written:
+        return written[0] if len(members) == 1 else principal_components(written, 2)
+    return absorbed[0] if absorbed else None
+
+
+def with_partners(
+    search: Search, model: TargetModel, own: Block, nominated: list[tuple[int, ...]],
+    residuals: Residuals,
+) -> list[Tried]:  # fmt: skip
+    """With the best of the `nominated` partners, and with all that the model holds."""
+    terms, paired = search.problem.terms, search.paired
+    if is_written := isinstance(own, np.ndarray):
+        raw, own, _ = freed(own, residuals.controls)
+    if not own.shape[-1]:
+        return []
+
+    def times(weight: float, theirs: Block) -> Way:
+        return Way(weight, products(own, theirs), factors=(raw, theirs) if is_written else None)
+
+    def with_one(partners: tuple[int, ...]) -> Way:
+        # A factor's cells hold its partner's own effect too.
+        beside = () if is_written else (terms[partners[0]].control,)
+        way = times(ONE_PARTNER, together([paired[partner] for partner in partners]))
+        return replace(way, beside=beside, tries=len(paired) - 1, partners=partners)
+
+    found = [tried(with_one(partners), residuals) for partners in nominated]
+    found = sorted(found, key=lambda each: each.p_value.min())[:1]
     held = [paired[v] for v in (*search.problem.given, *model.variables) if v in paired]
-    if written and (theirs := by_storage(held)[0][:MOST_PARTNERS]):
-        columns = side_by_side(*theirs)[:, : max(MOST_PRODUCTS // own.shape[1], 1)]
+    if is_written and (theirs := by_storage(held)[0][:MOST_PARTNERS]):
+        columns = side_by_side(*theirs)[:, : max(MOST_PRODUCTS // own.shape[-1], 1)]
         found.append(tried(times(ALL_PARTNERS, columns), residuals))
     return found
 
@@ -189,9 +210,10 @@ def by_group_means(own_ways: list[Way], residuals: Residuals) -> list[Way]:
     if not (groups and own_ways) or rows.are_matched:
         return []
     left = freed(own_ways[0].block, residuals.controls).left
-    means = groups[0].T @ left / groups[0].sum(axis=0)[:, None]
+    means = by_column(groups[0].T.dot, left) / groups[0].sum(axis=0)[:, None]
     # Where all groups have the same mean, as in a balanced design, the rest is rounding.
-    return [Way(GROUP_MEANS, groups[0] @ means[:, means.std(axis=0) > 1e-6 * left.std(axis=0)])]
+    varies = agreed(means.std(axis=-2) > 1e-6 * left.std(axis=-2))
+    return [Way(GROUP_MEANS, by_column(groups[0].dot, means[..., varies]))]
 
 
 def by_trees(proposals: list[Proposal], members: list[int]) -> list[Way]:

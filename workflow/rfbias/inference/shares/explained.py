@@ -6,6 +6,7 @@ a variable of many levels, and gives the intervals.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import stdtrit
@@ -30,7 +31,7 @@ class Explained:
     pseudovalues: np.ndarray
     """Hands by variables (Tukey 1958). Their mean is the estimate."""
 
-    @property
+    @cached_property
     def values(self) -> np.ndarray:
         return self.pseudovalues.mean(axis=0).clip(0)
 
