@@ -20,6 +20,39 @@ def load_without_compiler(dispatcher: Any) -> None:
     dispatcher._cache.load_overload = load
 
 
+def linked_only() -> type:
+    """A compiler for functions that are only ever merged into others.
+
+    Numba would optimise each and make machine code of it, again at every level of the calls.
+    """
+    from numba.core import codegen, compiler  # late, as planning imports this module
+
+    class Library(codegen.JITCodeLibrary):
+        def _optimize_functions(self, module: Any) -> None:
+            module.data_layout = self._codegen._data_layout
+            for function in (each for each in module.functions if not each.is_declaration):
+                passes, builder = self._codegen._function_pass_manager(opt=1)
+                passes.run(function, builder)
+
+        def _optimize_final_module(self) -> None:
+            self._shared_module = self._final_module.clone()
+            linkages = (
+                (self._shared_module, "linkonce_odr"),
+                (self._final_module, "available_externally"),
+            )
+            for module, linkage in linkages:
+                for function in module.functions:
+                    if not function.is_declaration:
+                        function.linkage = linkage
+
+    class Compiler(compiler.Compiler):
+        def compile_extra(self, function: Callable[..., Any]) -> Any:
+            self.state.library = Library(self.state.targetctx.codegen(), function.__qualname__)
+            return super().compile_extra(function)
+
+    return Compiler
+
+
 def wrap_compile(dispatcher: Any, wrapper: Callable[[Callable[[], object]], object]) -> None:
     """Numba has no hook around the step in which a first call loads or compiles its code."""
     original = dispatcher.compile

@@ -174,7 +174,8 @@ class _Scale(NamedTuple):
 
 def _points(column: Column, basis: Basis, values: np.ndarray) -> dict[str, Any]:
     points, is_number = basis.points, column.kind == "numeric" and column.levels > 2
-    counts = pd.Series(values).value_counts(dropna=False).reindex(points).to_numpy(float)
+    counted = values[np.isnan(values)] if is_number else values
+    counts = pd.Series(counted).value_counts(dropna=False).reindex(points).to_numpy(float)
     return {
         "variable": column.name,
         "value": [value_text(column, point) for point in points],

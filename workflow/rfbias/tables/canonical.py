@@ -46,7 +46,8 @@ def canonical(dataset: Dataset) -> Dataset:
 
 def in_order_of_content(dataset: Dataset) -> Dataset:
     """Folds and ties must not depend on the order of the rows, the columns or the levels."""
-    return canonical(dataset.take(rows_by_content(dataset)))
+    order = rows_by_content(dataset)
+    return canonical(dataset.take(order).knowing(dataset.codes.take(order, axis=1)))
 
 
 def _by_first_appearance(codes: np.ndarray, order: np.ndarray) -> np.ndarray:

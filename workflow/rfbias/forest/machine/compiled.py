@@ -18,17 +18,18 @@ from filelock import FileLock
 from numba.core import event
 from numba.extending import register_jitable
 
-from rfbias.internals import BARE_CODE, load_without_compiler, wrap_compile
+from rfbias.internals import BARE_CODE, linked_only, load_without_compiler, wrap_compile
 from rfbias.storage.folders import is_writable, spare_cache
 from rfbias.storage.keys import digest, source_digest
 
 _OPTIONS = BARE_CODE | {"error_model": "numpy"}
+_LINKED_ONLY = linked_only()
 
 
 def inline(function: Callable[..., Any]) -> Any:
     """A step of a hot loop, merged into its callers."""
     # Unlike njit, this does not compile again for each literal argument.
-    return register_jitable(**_OPTIONS, forceinline=True)(function)
+    return register_jitable(**_OPTIONS, forceinline=True, pipeline_class=_LINKED_ONLY)(function)
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -16,7 +16,13 @@ from rfbias.inference.residual.covariance import (
     first_guess,
     likelihood_ratio,
 )
-from rfbias.inference.residual.matrices import TINY, Block, of_length_one, squares_between, sums_by
+from rfbias.inference.residual.matrices import (
+    TINY,
+    Block,
+    by_column,
+    of_length_one,
+    squares_between,
+)
 from rfbias.inference.residual.projection import Projection
 from rfbias.inference.residual.random_effects import RandomEffect, random_effects
 from rfbias.tables.blocks import are_few, blocks, dealt
@@ -128,9 +134,12 @@ class Rows:
         """Sums that are independent of each other, of rows as they are or whitened."""
         if self.clusters is None:
             return block
-        if isinstance(block, np.ndarray):
-            return sums_by(self._units[: block.shape[-2]], block)
-        return self._summing @ block
+        summing = self._summing[block.shape[-2] > self.count]
+        return (
+            by_column(summing.dot, block)
+            if isinstance(block, np.ndarray)
+            else (summing @ block).tocsr()
+        )
 
     @cached_property
     def _units(self) -> np.ndarray:
@@ -150,8 +159,12 @@ class Rows:
         return np.concatenate(units)
 
     @cached_property
-    def _summing(self) -> sparse.csr_array:
-        return sparse.csr_array((np.ones(self.count), (self.clusters, np.arange(self.count))))
+    def _summing(self) -> list[sparse.csc_array]:
+        """For the rows, and for the rows and the nodes."""
+        return [
+            sparse.csc_array((np.ones(len(units)), units, np.arange(len(units) + 1)))
+            for units in (self._units[: self.count], self._units)
+        ]
 
     def dealt(self, hands: int) -> np.ndarray:
         """Each row's hand in a fixed shuffle. A block stays together, if there are enough."""
