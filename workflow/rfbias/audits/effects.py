@@ -21,6 +21,7 @@ from rfbias.tables.dataset import Dataset
 from rfbias.tables.sampling import draw
 from rfbias.tables.table import Column, Table
 from rfbias.tables.target import Target
+from rfbias.threads import in_order
 
 MOST_CLASSES, MOST_LEVELS, MOST_FITTED_ROWS = 5, 200, 50_000
 MOST_OWN_FITS = 100
@@ -66,7 +67,7 @@ def _commonest_first(codes: np.ndarray, labels: tuple[str, ...]) -> list[int]:
 
 
 def estimate_effects(
-    table: Table, names: tuple[str, ...], found: Found, variables: pd.DataFrame
+    table: Table, names: tuple[str, ...], found: Found, variables: pd.DataFrame, threads: int
 ) -> Effects:
     """`names` is the order of the arrays in `found`. `variables` has the verdicts and shares."""
     number = {name: at for at, name in enumerate(table.dataset.names)}
@@ -83,8 +84,10 @@ def estimate_effects(
         with threadpool_limits(1):
             estimation = Estimation(replace(sample, target=target), basis, model_of(found))
             wanted = estimation.controls.shared.variables.union(own_fits).intersection(order)
-            given = estimation.given_others({v: neighbours_of(found, v) for v in sorted(wanted)})
-            alone = {v: estimation.alone(v) for v in leading}
+            given = estimation.given_others(
+                {v: neighbours_of(found, v) for v in sorted(wanted)}, threads
+            )
+            alone = dict(zip(leading, in_order(estimation.alone, leading, threads), strict=True))
         if sample is not data:
             for curves in (given, alone):
                 curves |= {v: _if_sampled(curves[v], basis(v, 0), data, sample, v) for v in curves}

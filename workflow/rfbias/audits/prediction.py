@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-lazy from scipy.optimize import isotonic_regression
+from scipy.optimize import isotonic_regression
 
 from rfbias.audits.found import Found
 from rfbias.audits.inquiry import Inquiry

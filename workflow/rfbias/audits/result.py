@@ -153,7 +153,7 @@ def conclude(
     enough = model[model["in_model"] == 1]["score"].sort_values(ascending=False).index.tolist()
     partners = {name: names[int(at)] for name, at in model["partner"].items() if at > NOBODY}
     variables["partner"] = [partners.get(name, "") for name in variables.index]
-    effects = estimate_effects(table, names, found, variables)
+    effects = estimate_effects(table, names, found, variables, inquiry.threads)
     variables[SUMMARY_COLUMNS] = effects.summary
     variables["effect_kind"] = np.where(variables.index.isin(names), effects.kind, "")
     variables = variables.astype(dict.fromkeys(_WORDS, "str")).fillna(dict.fromkeys(_WORDS, ""))

@@ -76,6 +76,9 @@ def _side_by_side(run: Callable[[str, Found], Found], names: list[str], threads:
             done[name].set_exception(error)
         return done[name].result()
 
+    # Threads that import at once can meet a module that is half loaded.
+    for name in names:
+        load(STAGES[name].function)
     # The stages set this limit too. It is the whole process's, so none may lift it on leaving.
     with threadpool_limits(1):
         return reduce(or_, in_order(when_ready, names, threads, len(names)), Found())

@@ -12,7 +12,7 @@ from rfbias.forest.arrays import Lanes, Rows
 from rfbias.forest.classes import Classes
 from rfbias.forest.machine.bits import as_float, bits_to_float, choose, float_to_bits, unsigned
 from rfbias.forest.machine.compiled import inline
-from rfbias.forest.machine.vectors import WIDTH, lane_numbers, largest, load
+from rfbias.forest.machine.vectors import WIDTH, as_mask, lane_numbers, largest, load
 from rfbias.forest.target import PackedTarget, mean_of, weight_of
 from rfbias.forest.workspace import Wide
 
@@ -113,15 +113,15 @@ def score_cuts(
 
 @inline
 def better_cuts(
-    best: Lanes, codes: Lanes, is_held: Lanes, left: Lanes, missing: int, totals: Totals,
+    best: Lanes, codes: Lanes, is_held: Lanes, left: Lanes, missing: Lanes, totals: Totals,
     salt: int, classes: Classes | None,
 ) -> Lanes:  # fmt: skip
     """Try the cut after each code that `is_held`, with the sum of the `missing` on either side."""
-    # To cut after the highest code would only mirror the cut after the missing values.
-    is_held = is_held & (left != totals.total)
-    for _ in range(1 + (missing != 0)):
+    for _ in range(1 + (as_mask(missing != 0) != 0)):
         cuts = score_cuts(left, codes ^ salt, totals, classes)
         best = choose(is_held & (cuts >= best), cuts, best)
+        # To cut after the highest code would only mirror the cut after the missing values.
+        is_held = is_held & (missing != 0) & (left != totals.total)
         left, codes = left - missing, codes + MISSING_RIGHT
     return best
 

@@ -21,8 +21,8 @@ from rfbias.threads import in_order
 
 Memory = tuple[Workspace, Wide | None, Classes | None]
 
-ROWS_PER_BATCH = 50_000
-MOST_TREES_PER_BATCH = 50
+ROWS_PER_BATCH, CELLS_PER_BATCH, MOST_TREES_PER_BATCH = 50_000, 2_000_000, 200
+"""Summed over its trees. Cells are rows x mtry, so that threads get batches of like work."""
 
 
 class Forest:
@@ -63,7 +63,8 @@ class Forest:
         self, columns: Columns, measure: Callable[[Batch], list[np.ndarray]], threads: int = 1
     ) -> list[np.ndarray]:
         """Sum what `measure` finds in each batch. The order is fixed, whatever the threads."""
-        size = min(max(ROWS_PER_BATCH // self.dataset.rows, 1), MOST_TREES_PER_BATCH)
+        rows = min(ROWS_PER_BATCH, CELLS_PER_BATCH // self.growth.mtry)
+        size = min(max(rows // self.dataset.rows, 1), MOST_TREES_PER_BATCH)
         idle: list[Memory] = []
 
         def measure_batch(first: int) -> list[np.ndarray]:

@@ -68,11 +68,11 @@ def best_narrow_cut(
             store(histograms, first + start, 0)
         return score_cuts(inside, salt, totals, classes)
 
-    best, occupied, before, missing = lane_numbers() | NO_CUT, 0, 0, 0
+    best, occupied, before, missing = lane_numbers() | NO_CUT, 0, 0, lane_numbers() & 0
     if column.kind == SUBSET:
         occupied = _sum_by_means(column, first, totals, salt, narrow)
     elif column.has_missing:
-        missing = histograms[unsigned(first)]
+        missing = missing + histograms[unsigned(first)]
     for start in range(0, column.levels, WIDTH):
         words = load(histograms, first + start)
         store(histograms, first + start, 0)

@@ -10,12 +10,14 @@ from rfbias.forest.machine.bits import choose, draw_card, prefetch, signed, unsi
 from rfbias.forest.machine.compiled import inline
 from rfbias.forest.narrow import best_narrow_cut, fill_histograms, is_narrow, write_narrow_rule
 from rfbias.forest.rare import is_rare, mark_node, sum_inside, unmark_node
-from rfbias.forest.small import best_small_cut, fill_lanes, is_small, write_small_rule
+from rfbias.forest.small import fill_lane, find_small_cuts, is_small, write_small_rule
 from rfbias.forest.tally import gather_node
 from rfbias.forest.wide import best_wide_cut, write_wide_rule
 from rfbias.forest.workspace import NARROW_CODES, SLOTS, Wide, Workspace
 
 _SHORT_COLUMN, _CODES_PER_LINE = 1024, 16
+_IN_LANE, _NO_SLOT = SLOTS, SLOTS + 1
+"""In place of a slot: for a column of a small node, and for a wide one."""
 
 
 class Growth(NamedTuple):
@@ -41,7 +43,9 @@ def split_node(
     best, sides, is_gathered, is_marked = NO_CUT, (0, 0), False, False
     for first in range(0, growth.mtry, SLOTS):
         drawn = min(SLOTS, growth.mtry - first)
-        narrow, rare = _draw_columns(first, drawn, key, rows, columns, work, wide, classes)
+        small, narrow, rare = _draw_columns(first, drawn, key, rows, columns, work, wide, classes)
+        if small:
+            find_small_cuts(rows, work.words, totals, salt, work.small, classes)
         if narrow:
             fill_histograms(columns.codes, narrow, rows, work.words, work.narrow)
         if rare and not is_marked:
@@ -52,35 +56,36 @@ def split_node(
             inside = sum_inside(index, totals.total, work.rare)
             cell = unsigned(slot * NARROW_CODES + columns.info[index].level)
             work.narrow.histograms[cell] = inside
-        if wide is not None and narrow + rare < drawn and not is_gathered:
+        if wide is not None and small + narrow + rare < drawn and not is_gathered:
             gather_node(rows, work.words, wide)
             is_gathered = True
         winner = -1
         for draw in range(drawn):
             column, slot = columns.info[work.deck[unsigned(first + draw)]], work.slots[draw]
             cut = NO_CUT
-            if is_narrow(column, wide, classes):
+            if slot == _IN_LANE:
+                cut = work.small.cuts[draw]
+            elif slot != _NO_SLOT:
                 cut = best_narrow_cut(column, slot, totals, salt, work.narrow, classes)
-            elif wide is not None:
-                if is_small(column, rows, classes):
-                    cut = best_small_cut(column, draw, len(rows), totals, salt, wide, classes)
-                elif best < as_cut(ceiling, 0):
-                    codes = columns.codes[column.variable]
-                    found = best_wide_cut(codes, column, rows, totals, salt, wide, classes)
-                    # The next wide column overwrites these entries, so the rule cannot wait.
-                    if beats(found[0], best):
-                        best, winner = found[0], -1
-                        sides = write_wide_rule(
-                            node, column, found, totals, salt, tables, wide, classes
-                        )
+            elif wide is not None and best < as_cut(ceiling, 0):
+                codes = columns.codes[column.variable]
+                found = best_wide_cut(codes, column, rows, totals, salt, wide, classes)
+                # The next wide column overwrites these entries, so the rule cannot wait.
+                if beats(found[0], best):
+                    best, winner = found[0], -1
+                    sides = write_wide_rule(
+                        node, column, found, totals, salt, tables, wide, classes
+                    )
             wins = beats(cut, best)
             best, winner = choose(wins, cut, best), choose(wins, draw, winner)
         if winner >= 0:
             column, slot = columns.info[work.deck[unsigned(first + winner)]], work.slots[winner]
-            if is_narrow(column, wide, classes):
+            if slot == _IN_LANE:
+                sides = write_small_rule(
+                    node, column, winner, rows, work.words, totals, salt, work.small
+                )
+            else:
                 sides = write_narrow_rule(node, column, slot, best, totals, salt, work.narrow)
-            elif wide is not None:
-                sides = write_small_rule(node, column, winner, len(rows), best, totals, salt, wide)
         if best >= as_cut(ceiling, 0):
             break
     if is_marked:
@@ -97,17 +102,18 @@ def split_node(
 def _draw_columns(
     first: int, count: int, key: int, rows: Rows, columns: Columns, work: Workspace,
     wide: Wide | None, classes: Classes | None,
-) -> tuple[int, int]:  # fmt: skip
+) -> tuple[int, int, int]:  # fmt: skip
     """Deal deck[first:][:count]. Narrow columns take the first slots and rare ones the last."""
-    narrow = rare = 0
+    small = narrow = rare = 0
     for draw in range(count):
         index = draw_card(work.deck, first + draw, len(columns.info), key)
         column = columns.info[index]
-        if not is_narrow(column, wide, classes):
-            if wide is not None and is_small(column, rows, classes):
-                # Well before they are read as a vector, which would have to wait for them.
-                fill_lanes(columns.codes[column.variable], column, rows, wide.lanes[draw])
-            elif columns.codes.shape[1] <= _SHORT_COLUMN:
+        if is_small(column, rows, count, classes):
+            fill_lane(columns.codes[column.variable], column, rows, draw, work.small)
+            small, work.slots[draw] = small + 1, _IN_LANE
+        elif not is_narrow(column, wide, classes):
+            work.slots[draw] = _NO_SLOT
+            if columns.codes.shape[1] <= _SHORT_COLUMN:
                 _fetch_ahead(columns.codes[column.variable])
         elif is_rare(index, rows, work.rare):
             rare += 1
@@ -115,7 +121,7 @@ def _draw_columns(
         else:
             work.narrow.variables[unsigned(narrow)], work.slots[draw] = column.variable, narrow
             narrow += 1
-    return narrow, rare
+    return small, narrow, rare
 
 
 @inline

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rfbias.forest.columns import Columns
+from rfbias.forest.machine.vectors import WIDTH
 from rfbias.forest.rare import Rare, list_rare
 from rfbias.tables.dataset import MAX_CLASSES
 
@@ -14,7 +15,7 @@ SPARE_CELLS = 16
 WORDS_PER_ROW = 4
 """The most words of a bit map that are worth scanning."""
 RADIX_BITS = 11
-SLOTS = 8
+SLOTS = WIDTH
 NARROW_CODES, SMALL_ROWS = 32, 32
 _LINE_BYTES = 64
 
@@ -31,6 +32,15 @@ class Narrow(NamedTuple):
     keys: np.ndarray
 
 
+class Small(NamedTuple):
+    """A lane for each of the columns that are drawn in one go."""
+
+    codes: np.ndarray
+    """The node's rows by lanes."""
+    has_missing: np.ndarray
+    cuts: np.ndarray
+
+
 class Wide(NamedTuple):
     """For the other columns. Where there are none it is None, and their code compiles away.
 
@@ -43,8 +53,6 @@ class Wide(NamedTuple):
 
     words: np.ndarray
     """Those of the node's rows, in their order."""
-    lanes: np.ndarray
-    """In a small node, the rows' codes in each slot."""
     cells: np.ndarray
     sums: np.ndarray
     histogram: np.ndarray
@@ -67,12 +75,14 @@ class Workspace(NamedTuple):
     slots: np.ndarray
     """The slot of each column that is drawn in one go."""
     narrow: Narrow
+    small: Small
     rare: Rare
 
 
 def allocate(columns: Columns) -> Workspace:
     rows = columns.codes.shape[1]
     histograms, lefts, single = _aligned(3 * SLOTS * NARROW_CODES).reshape(3, SLOTS, NARROW_CODES)
+    lanes = _aligned((SMALL_ROWS + 2) * SLOTS).reshape(-1, SLOTS)
     variables, slots = np.zeros((2, SLOTS), np.uint32)
     return Workspace(
         words=np.empty(rows, np.int64),
@@ -82,15 +92,15 @@ def allocate(columns: Columns) -> Workspace:
         narrow=Narrow(
             variables, histograms.ravel(), lefts.ravel(), single[0], single[1].view(float)
         ),
+        small=Small(lanes[2:], lanes[0], lanes[1]),
         rare=list_rare(columns, NARROW_CODES),
     )
 
 
 def allocate_wide(rows: int) -> Wide:
-    entries = rows + SPARE_CELLS + SMALL_ROWS
+    entries = rows + SPARE_CELLS + WIDTH
     return Wide(
         words=_aligned(entries),
-        lanes=_aligned(SLOTS * SMALL_ROWS).reshape(SLOTS, SMALL_ROWS),
         cells=np.empty(entries, np.uint32),
         sums=np.zeros(entries, np.int64),
         histogram=_aligned(CELLS_PER_ROW * rows + 2 * MAX_CLASSES),

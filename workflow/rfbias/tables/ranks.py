@@ -34,7 +34,8 @@ def in_parts(
     function: Callable[[np.ndarray], np.ndarray], values: np.ndarray, dtype: type
 ) -> np.ndarray:
     """For variables by rows: a few at a time, so that neither Python nor memory is the limit."""
-    found, step = np.empty(values.shape, dtype), _CELLS_AT_ONCE // max(values.shape[1], 1) + 1
+    found: np.ndarray = np.empty(values.shape, dtype)
+    step = _CELLS_AT_ONCE // max(values.shape[1], 1) + 1
     for start in range(0, len(values), step):
         found[start : start + step] = function(values[start : start + step])
     return found

@@ -51,9 +51,7 @@ class Estimation:
             basis, len(dataset.names), given, model, weights, self.family.events, *per_column
         )
 
-    def given_others(
-        self, neighbours: Mapping[int, list[int]], threads: int = 1
-    ) -> dict[int, Curve]:
+    def given_others(self, neighbours: Mapping[int, list[int]], threads: int) -> dict[int, Curve]:
         """For each of these variables."""
         served: dict[Formula, list[int]] = {}
         for variable, near in neighbours.items():

@@ -1,7 +1,7 @@
 """Quick looks at all variables, or all pairs, at once. They nominate; the score test follows."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,39 @@ MOST_PRODUCTS = 2e11
 """Rows x columns x columns, for each output."""
 _STACK_WIDTH = 1024
 _TINY = 1e-30
+
+
+class Pairs(NamedTuple):
+    first: np.ndarray
+    second: np.ndarray
+    strengths: np.ndarray
+    """The first variables by the second. A variable with itself has minus infinity."""
+    as_deviates: Callable[[np.ndarray], np.ndarray]
+    """It keeps their order, and is too slow to spend on all of them."""
+
+    def evidence(self, at: tuple[np.ndarray, ...]) -> np.ndarray:
+        strengths = self.strengths[at]
+        is_pair = strengths > -np.inf
+        return np.where(is_pair, self.as_deviates(np.where(is_pair, strengths, 0)), -np.inf)
+
+    def best(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each side: its variables, their best partners, and the evidence."""
+        across = np.arange(len(self.first)), self.strengths.argmax(axis=1)
+        # NumPy would copy the table to search its columns.
+        down = (
+            (self.strengths == self.strengths.max(axis=0)).argmax(axis=0),
+            np.arange(len(self.second)),
+        )
+        return [
+            (self.first, self.second[across[1]], self.evidence(across)),
+            (self.second, self.first[down[0]], self.evidence(down)),
+        ]
+
+    def strongest(self, count: int) -> dict[tuple[int, ...], float]:
+        best = np.argsort(-self.strengths, axis=None, kind="stable")[:count]
+        at = np.unravel_index(best, self.strengths.shape)
+        pairs = np.sort([self.first[at[0]], self.second[at[1]]], axis=0).T.tolist()
+        return dict(zip(map(tuple, pairs), self.evidence(at).tolist(), strict=True))
 
 
 class Stack:
@@ -67,19 +100,26 @@ class Stack:
         squares = ((self.columns.T @ values) ** 2 / (spread + _TINY)).sum(axis=1)
         return as_deviate(self.per_variable(squares), self.widths * values.shape[1])
 
-    def pair_evidence(self, other: Stack, values: np.ndarray, variances: np.ndarray) -> np.ndarray:
+    def pair_evidence(self, other: Stack, values: np.ndarray, variances: np.ndarray) -> Pairs:
         """The same for the product of each of these variables with each of the other's."""
         squares = np.zeros((self.columns.shape[1], other.columns.shape[1]), np.float32)
         for value, variance in zip(values.T, variances.T, strict=True):
             spread = _written_out(scaled_rows(self.squares, variance).T @ other.squares)
             sums = _written_out(scaled_rows(self.columns, value).T @ other.columns)
-            squares += sums**2 / (spread + _TINY)
-        # Two factors may have empty cells.
-        freedom = self.per_pair(other, (spread > 0).astype(np.float32)).clip(1) * values.shape[1]
-        found = as_deviate(self.per_pair(other, squares), freedom)
+            sums *= sums
+            sums /= spread + _TINY
+            squares += sums
+        freedom = np.array(values.shape[1], np.float32)
+        deviates: Callable[[np.ndarray], np.ndarray] = np.asarray
+        if self.widths.max() == other.widths.max() == 1:
+            strengths, deviates = squares, partial(as_deviate, freedom=freedom)
+        else:
+            # Two factors may have empty cells.
+            cells = self.per_pair(other, (spread > 0).astype(np.float32)).clip(1)
+            strengths = as_deviate(self.per_pair(other, squares), cells * freedom)
         if other is self:
-            np.fill_diagonal(found, -np.inf)
-        return found
+            np.fill_diagonal(strengths, -np.inf)
+        return Pairs(self.variables, other.variables, strengths, deviates)
 
     @cached_property
     def squares(self) -> Block:
@@ -123,17 +163,14 @@ class Partner(NamedTuple):
     evidence: float
 
 
-def pair_evidence(
-    stacks: list[Stack], residuals: Residuals, looking: int | None = None, threads: int = 1
-) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """For each of the first stacks and each from it on: their variables, and their evidence."""
+def pair_evidence[Result](
+    stacks: list[Stack], residuals: Residuals, read: Callable[[Pairs], Result],
+    looking: int | None = None, threads: int = 1,
+) -> Iterator[Result]:  # fmt: skip
+    """What is `read` off each of the first stacks with each from it on."""
     single = _single(residuals)
-
-    def look(pair: tuple[Stack, Stack]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return pair[0].variables, pair[1].variables, pair[0].pair_evidence(pair[1], *single)
-
     pairs = ((own, other) for at, own in enumerate(stacks[:looking]) for other in stacks[at:])
-    return in_order(look, pairs, threads)
+    return in_order(lambda pair: read(pair[0].pair_evidence(pair[1], *single)), pairs, threads)
 
 
 def best_partners(
@@ -148,11 +185,10 @@ def best_partners(
     work = sizes.cumsum() * sizes.sum() * residuals.values.shape[1] / residuals.rows.count
     looking = max(int(work.searchsorted(MOST_PRODUCTS)), 1)
     partner, best = np.zeros(len(relevance), np.intp), np.full(len(relevance), -np.inf)
-    for first, second, found in pair_evidence(stacks, residuals, looking, threads):
-        for own, others, table in ((first, second, found), (second, first, found.T)):
-            wins = np.flatnonzero(table.max(axis=1) > best[own])
-            chosen = table[wins].argmax(axis=1)
-            partner[own[wins]], best[own[wins]] = others[chosen], table[wins, chosen]
+    for sides in pair_evidence(stacks, residuals, Pairs.best, looking, threads):
+        for own, others, found in sides:
+            wins = found > best[own]
+            partner[own[wins]], best[own[wins]] = others[wins], found[wins]
     return {v: Partner(int(partner[v]), best[v]) for v in np.flatnonzero(best > -np.inf).tolist()}
 
 

@@ -184,12 +184,11 @@ class Search:
             evidence = screening.evidence([stack], residuals, len(self.problem.terms))
             found |= {Effect("trend", (at,)): evidence[at] for at in stack.variables.tolist()}
         pool = list(stacked(self._pair_pool(model, barred).items()))
-        for first, second, evidence in screening.pair_evidence(pool, residuals):
-            # A stack with itself has each pair twice.
-            best = np.argsort(-evidence, axis=None, kind="stable")[: 2 * NOMINEES]
-            for row, column in zip(*np.unravel_index(best, evidence.shape), strict=True):
-                pair = sorted([int(first[row]), int(second[column])])
-                found[Effect("pair", tuple(pair))] = evidence[row, column]
+        # A stack with itself has each pair twice.
+        for pairs in screening.pair_evidence(
+            pool, residuals, lambda each: each.strongest(2 * NOMINEES)
+        ):
+            found |= {Effect("pair", pair): evidence for pair, evidence in pairs.items()}
         bars = {effect.form: -SCREENING_SLACK * ndtri(self._bar(effect)) for effect in found}
         ranked = [
             (evidence, effect)
