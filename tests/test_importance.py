@@ -16,6 +16,7 @@ def table():
     return X, 3 * X[7] + rng.normal(size=200)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ENCODINGS)
 @pytest.mark.parametrize("classify", [True, False])
 def test_every_measure_has_a_column_and_finds_the_signal(table, encoding, classify):

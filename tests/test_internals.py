@@ -8,9 +8,11 @@ from types import SimpleNamespace
 
 import numba
 import numpy as np
+import pytest
+from numba.extending import register_jitable
 from snakemake.scheduling.job_scheduler import JobScheduler
 
-from rfbias.internals import BARE_CODE, cancel_idle_timers, wrap_compile
+from rfbias.internals import BARE_CODE, cancel_idle_timers, linked_only, wrap_compile
 from running import ROOT
 
 USE_A_KERNEL = """
@@ -43,6 +45,7 @@ def test_bare_code_has_no_reference_counts_and_no_c_wrapper():
     assert "@NRT_incref" in usual and "@NRT_incref" not in bare
 
 
+@pytest.mark.slow
 def test_a_cached_kernel_loads_without_setting_up_the_compiler(tmp_path):
     def run():
         environment = {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": str(ROOT / "workflow")}
@@ -51,6 +54,19 @@ def test_a_cached_kernel_loads_without_setting_up_the_compiler(tmp_path):
 
     assert run() == ["4.0", "0", "True"]
     assert run() == ["4.0", "1", "False"]
+
+
+def test_a_function_that_is_only_linked_runs_in_its_caller_and_gets_no_machine_code():
+    libraries = []
+
+    class Watched(linked_only()):
+        def compile_extra(self, function):
+            libraries.append((found := super().compile_extra(function)).library)
+            return found
+
+    step = register_jitable(forceinline=True, pipeline_class=Watched)(lambda x: 3 * x + 1)
+    assert numba.njit(lambda x: step(step(x)))(2) == 22
+    assert libraries and not any("ret" in each.get_asm_str() for each in libraries)
 
 
 def test_only_the_first_call_for_each_type_goes_through_the_wrapper():

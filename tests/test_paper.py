@@ -32,6 +32,7 @@ def worked(example, table):
     return names
 
 
+@pytest.mark.slow
 def test_the_cohort_example():
     rng = np.random.default_rng(0)
     age, marker, noise = rng.normal(size=(3, 400))
@@ -46,6 +47,7 @@ def test_the_cohort_example():
     )
 
 
+@pytest.mark.slow
 def test_the_omics_example():
     rng = np.random.default_rng(1)
     case, rates = rng.random(120) < 0.6, rng.lognormal(size=(120, 150))
@@ -56,6 +58,7 @@ def test_the_omics_example():
     assert found["accuracy"].mean() > 0.8 and Path("taxa.svg").exists()
 
 
+@pytest.mark.slow
 def test_the_boosted_model_example():
     rng = np.random.default_rng(2)
     table = pd.DataFrame(
@@ -99,6 +102,7 @@ def test_an_effect_given_the_others_can_reverse_the_observed_one(result):
     assert result.variables["effect"]["flag"] == pytest.approx(-1, abs=0.3)
 
 
+@pytest.mark.slow
 def test_saving_writes_figures_with_their_data_and_spares_another_audit(shapes, result):
     result.save("out")
     assert rfbias.read_results("out/variables.parquet")["direction"].tolist()[0] == "up"
@@ -119,6 +123,7 @@ def test_a_pipelines_features_are_traced_to_their_columns_and_the_model_is_untou
     assert found.tolist() == pytest.approx([own[3], own[:3].sum(), own[4]])
 
 
+@pytest.mark.slow
 def test_the_selector_passes_scikit_learns_checks():
     statuses = [check["status"] for check in check_estimator(rfbias.Selector())]
     assert statuses.count("passed") > 35
@@ -129,6 +134,7 @@ def test_the_selector_takes_factors_and_keeps_names(shapes):
     assert list(selector.fit_transform(*shapes)) == [n for n in shapes[0] if n != "<b>$x$"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["grades", "times", "gaps"])
 def test_the_selector_gives_the_audits_p_values_and_verdicts(shapes, kind):
     X, y = shapes

@@ -47,6 +47,7 @@ main()
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="every other test shows it there")
 def test_importance_and_audits_run_without_posix_or_a_writable_home(folder):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 3)), columns=["a", "b", "c"])
