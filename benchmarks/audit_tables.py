@@ -42,16 +42,48 @@ def tall() -> Case:
     return Case(case.X.drop(columns=["c3", "n3", "b3"]), case.y)
 
 
+def classes(rows: int, count: int) -> Case:
+    """Ten columns, of which two shift the class."""
+    X = normals(rows, 10).X
+    noisy = X["x0"] + X["x1"] + np.random.default_rng(1).normal(size=rows)
+    return Case(X, pd.qcut(noisy, count, labels=False).astype("category"))
+
+
+def abundances(rows: int, columns: int) -> Case:
+    """Sparse counts, as of microbes. The first twenty are commoner in one class."""
+    rng = np.random.default_rng(0)
+    y, typical = rng.integers(2, size=rows), rng.normal(0, 1.5, columns)
+    logs = typical + rng.normal(size=(rows, columns)) + np.outer(y, np.arange(columns) < 20)
+    X = pd.DataFrame(rng.poisson(np.exp(logs))).add_prefix("x")
+    return Case(X, pd.Series(y, dtype="category"))
+
+
 TABLES: dict[str, Callable[[], Case]] = {
+    "600 x 40 continuous, regression": lambda: continuous(600, 40, 0),
     "3000 x 100 normals": lambda: normals(3000, 100),
-    "100 x 5000, Degenhardt's": degenhardt,
     "3000 x 80 mixed and related, regression": lambda: related(3000, 80),
-    "300,000 x 11 mixed": tall,
+    "8000 x 24 mixed and related, four classes": lambda: related(8000, 24, 4),
+    "1500 x 600 genotypes": lambda: genotypes(1500, 600),
+    "120 x 3000 normals": lambda: normals(120, 3000),
+    "100 x 5000, Degenhardt's": degenhardt,
     "300 x 20,000 normals": lambda: normals(300, 20_000),
+    "300,000 x 11 mixed": tall,
 }
 
 UNTUNED: dict[str, Callable[[], Case]] = {
-    "1500 x 600 genotypes": lambda: genotypes(1500, 600),
-    "8000 x 24 mixed and related, four classes": lambda: related(8000, 24, 4),
-    "600 x 40 continuous, regression": lambda: continuous(600, 40, 0),
+    "90 x 2000 sparse counts": lambda: abundances(90, 2000),
+    "700 x 15 mixed, six classes": lambda: mixed(700, (3, 7, 20), 6),
+    "300 x 120 mixed and related, two classes": lambda: related(300, 120, 2),
+}
+
+GROWING: dict[str, tuple[Callable[[], Case], Callable[[], Case]]] = {
+    "20,000 x 10: 250 classes and 5": (lambda: classes(20_000, 250), lambda: classes(20_000, 5)),
+    "3 columns: 2,000,000 rows and 200,000": (
+        lambda: normals(2_000_000, 3),
+        lambda: normals(200_000, 3),
+    ),
+    "50 columns: 2,000,000 rows and 200,000": (
+        lambda: normals(2_000_000, 50),
+        lambda: normals(200_000, 50),
+    ),
 }

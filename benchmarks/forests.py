@@ -22,6 +22,8 @@ from shapes import SHAPES, UNTUNED, Case, dummies, users_table
 from timing import HERE, printed_seconds, ratios, save
 
 TREES, SECONDS = 100, 0.7
+MANY_ROWS = 5000
+"""From so many, a tenth of the trees shows which peer is fastest."""
 RANDOMFOREST_CELLS, RANDOMFOREST_LEVELS = 1_000_000, 53
 IN_R = ("ranger", "lean", "randomForest")
 PEERS = {"gini": (*IN_R, "scikit-learn", "intelex"), "permutation": (*IN_R, "fru")}
@@ -40,15 +42,16 @@ def table_row(name: str, case: Case, folder: Path, rounds: int) -> str:
     levels = X.select_dtypes("category").nunique()
     fits = X.size <= RANDOMFOREST_CELLS and all(levels <= RANDOMFOREST_LEVELS)
 
-    def time_peer(peer: str, measure: str) -> float:
+    def time_peer(peer: str, measure: str, trees: int = TREES) -> float:
         script = (
             ("Rscript", HERE / "peers.R") if peer in IN_R else ("python3.12", HERE / "peers.py")
         )
-        return printed_seconds(*script, table, peer, measure, mtry, TREES, SECONDS)
+        return printed_seconds(*script, table, peer, measure, mtry, trees, SECONDS)
 
     cells = [name]
     for measure, peers in PEERS.items():
-        first = {p: time_peer(p, measure) for p in peers if fits or p != "randomForest"}
+        few = TREES if len(X) < MANY_ROWS else TREES // 10
+        first = {p: time_peer(p, measure, few) for p in peers if fits or p != "randomForest"}
         fastest = min(first, key=first.__getitem__)
         ours, theirs = zip(
             *((time_ours(case, measure), time_peer(fastest, measure)) for _ in range(rounds)),

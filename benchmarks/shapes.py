@@ -91,13 +91,12 @@ SHAPES: dict[str, Callable[[], Case]] = {
     "100,000 x 16 mixed": lambda: mixed(100_000, (3, 8, 20, 50), 2),
     "30,000 x 15, 5000-level factors": lambda: mixed(30_000, (5000, 5000, 5000), 2),
     "5000 x 16 mixed, ten classes": lambda: mixed(5000, (4, 7, 12, 40), 10),
+    "150 x 4 continuous, three classes": lambda: continuous(150, 4, 3),
+    "40,000 x 8 continuous, three classes": lambda: continuous(40_000, 8, 3),
 }
 
 UNTUNED: dict[str, Callable[[], Case]] = {
-    "150 x 4 continuous, three classes": lambda: continuous(150, 4, 3),
-    "2000 x 2000 genotypes": lambda: genotypes(2000, 2000),
-    "3000 x 100 continuous, regression": lambda: continuous(3000, 100, 0),
-    "1200 x 14 mixed": lambda: mixed(1200, (6, 25), 2),
-    "40,000 x 8 continuous, three classes": lambda: continuous(40_000, 8, 3),
-    "20,000 x 16 mixed, regression": lambda: mixed(20_000, (3, 8, 20, 300), 0),
+    "3000 x 14 mixed, four classes": lambda: mixed(3000, (5, 9), 4),
+    "800 x 60 continuous, seven classes": lambda: continuous(800, 60, 7),
+    "2500 x 13 mixed, regression": lambda: mixed(2500, (15,), 0),
 }

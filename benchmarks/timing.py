@@ -52,5 +52,9 @@ def save(case: Case, file: Path) -> Path:
     factors = case.X.select_dtypes("category").columns
     as_text = case.X.assign(**{name: "l" + case.X[name].astype(str) for name in factors})
     target = (case.y if case.is_regression else "c" + case.y.astype(str)).rename("target")
-    pd.concat([as_text, target], axis=1).to_csv(file, index=False, float_format="%.8g")
+    table = pd.concat([as_text, target], axis=1)
+    if file.suffix == ".parquet":
+        table.to_parquet(file)
+    else:
+        table.to_csv(file, index=False, float_format="%.8g")
     return file

@@ -20,7 +20,6 @@ from rfbias.tables.sampling import stratified_sample
 from rfbias.tables.target import Target
 
 ROWS, MOST = 30_000, 3000
-NAMES = [pytest.param(n, marks=[pytest.mark.slow] if "series" in n else []) for n in DESIGNS]
 
 
 @pytest.fixture
@@ -66,7 +65,7 @@ def test_a_weighted_projection_is_weighted_least_squares():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", DESIGNS)
 def test_a_sample_gives_the_whole_tables_sizes_and_finds_the_effect(name):
     tables = [DESIGNS[name](np.random.default_rng(seed), ROWS) for seed in range(4)]
     found = [
@@ -79,7 +78,7 @@ def test_a_sample_gives_the_whole_tables_sizes_and_finds_the_effect(name):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("small_limits")
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", DESIGNS)
 def test_false_alarms_in_a_sample_stay_near_the_level(name):
     found = pd.concat([audited(DESIGNS[name](np.random.default_rng(s), ROWS)) for s in range(6)])
     alarms = found.drop("x")["adds_p_value"] <= 0.05

@@ -34,10 +34,8 @@ def clustered_noise(rng, subject, count=4):
     return pd.DataFrame(levels + rng.normal(size=levels.shape) / 2).add_prefix("noise")
 
 
-@pytest.mark.parametrize(
-    "name",
-    [pytest.param(n, marks=[pytest.mark.slow] if n == "random walks" else []) for n in DEPENDENT],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("name", DEPENDENT)
 def test_without_options_noise_does_not_matter_and_a_real_effect_does(name):
     found = hits(DEPENDENT[name], 8)["p_adjusted"]
     assert found[is_named(found, ("noise", "null"))].mean() <= 0.07
