@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from sklearn.metrics import roc_auc_score
 
 import designs
 import rfbias
@@ -130,13 +129,29 @@ def test_concordance_keeps_rare_events(monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_skill_of_a_sample_with_a_rare_class_is_the_tables(monkeypatch):
-    monkeypatch.setattr(sizes, "MOST_FOREST_ROWS", 2 * MOST)
+def test_the_skill_is_of_all_rows_so_a_subjects_other_rows_inform_it(monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_FOREST_ROWS", 1000)
+    rng, groups = np.random.default_rng(4), np.arange(8000) // 8
+    X = pd.DataFrame(rng.normal(size=(8000, 2)), columns=["a", "b"])
+    y = X["a"] + 2 * rng.normal(size=1000)[groups] + rng.normal(size=8000)
+    found = rfbias.audit(X, y, groups=groups, trees=20, refits=0)
+    # Seven other rows leave the noise, and 4 / 29 of the subject's variance, out of 6.
+    expected = 1 - (1 + 4 / 29) / 6
+    assert found.skills["R\N{SUPERSCRIPT TWO} for new rows"].value == pytest.approx(
+        expected, abs=0.03
+    )
+
+
+@pytest.mark.slow
+def test_the_skill_of_a_sample_of_many_unequal_classes_is_the_tables(monkeypatch):
+    monkeypatch.setattr(sizes, "MOST_FOREST_OUTPUTS", 14 * MOST)
     rng = np.random.default_rng(4)
-    X = pd.DataFrame({"flag": rng.random(ROWS) < 0.05, "noise": rng.normal(size=ROWS)})
-    risk = np.where(X["flag"], 0.3, 0.005)
-    y = rng.random(ROWS) < risk
-    found = rfbias.audit(X, y, trees=20, refits=0)
-    assert "stratified sample of 6,000 rows" in found.methods
-    assert found.skill.low < 1 - np.mean((y - risk) ** 2) / y.var() < found.skill.high
-    assert found.auc.value == pytest.approx(roc_auc_score(y, risk), abs=0.03)
+    flag = rng.random(ROWS) < 0.1
+    chances = np.where(flag[:, None], np.r_[0.09, [0.07] * 13], np.r_[0.987, [0.001] * 13])
+    y = (chances.cumsum(axis=1)[:, :-1] < rng.random((ROWS, 1))).sum(axis=1)
+    X = pd.DataFrame({"flag": flag, "noise": rng.normal(size=ROWS)})
+    found = rfbias.audit(X, pd.Categorical(y), trees=20, refits=0)
+    assert "stratified sample of 3,000 rows" in found.methods
+    truth = np.eye(14)[y]
+    expected = 1 - ((truth - chances) ** 2).mean(axis=0).sum() / truth.var(axis=0).sum()
+    assert found.skill.low < expected < found.skill.high

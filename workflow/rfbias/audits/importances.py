@@ -7,6 +7,7 @@ import numpy as np
 from rfbias.audits.found import Found, members_by_leader
 from rfbias.audits.inquiry import Inquiry
 from rfbias.forest.settings import ForestSettings
+from rfbias.inference.sizes import most_forest_rows
 from rfbias.measures import impurity
 from rfbias.measures.score import weigh_evidence
 from rfbias.streams import stream
@@ -42,7 +43,7 @@ def gini(inquiry: Inquiry, found: Found, trees: int) -> Found:
 
 
 def scores(inquiry: Inquiry, found: Found, trees: int) -> Found:
-    inquiry = inquiry.for_forests(is_weighted=False)
+    inquiry = inquiry.sampled(most_forest_rows(inquiry.dataset.target.classes), is_weighted=False)
     evidence = weigh_evidence(
         inquiry.grouped, inquiry.columns, trees, inquiry.seed, inquiry.threads
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rfbias.forest.columns import Columns, make_columns
-from rfbias.inference.sizes import most_forest_rows, most_tested_rows
+from rfbias.inference.sizes import most_tested_rows
 from rfbias.tables.blocks import in_groups
 from rfbias.tables.canonical import canonical
 from rfbias.tables.dataset import Dataset
@@ -36,9 +36,8 @@ class Inquiry:
     def tested_rows(self) -> int:
         return min(self.dataset.rows, most_tested_rows(self.variables, self.dataset.target.classes))
 
-    def for_forests(self, is_weighted: bool) -> Inquiry:
-        """On a sample, if the table is large. Weights undo its excess of rare classes."""
-        most = most_forest_rows(self.dataset.target.classes)
+    def sampled(self, most: int, is_weighted: bool) -> Inquiry:
+        """For forests, on at most so many rows. Weights undo a sample's excess of rare classes."""
         if (sample := stratified_sample(self.dataset, most, by_target_alone=True)) is self.dataset:
             return self
         if is_weighted and sample.target.weights is not None:

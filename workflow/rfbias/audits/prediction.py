@@ -16,6 +16,7 @@ from rfbias.forest.settings import ForestSettings
 from rfbias.inference.intervals import Estimate
 from rfbias.inference.residual.matrices import TINY
 from rfbias.inference.shares.held_out import Regressions
+from rfbias.inference.sizes import most_forest_rows, most_predicted_rows
 from rfbias.measures.out_of_bag import out_of_bag_predictions
 from rfbias.tables.blocks import FOREST_BLOCKS, are_few, blocks, dealt
 from rfbias.tables.dataset import Dataset, Kind
@@ -49,7 +50,8 @@ class Skills(NamedTuple):
 
 def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     """The `skill`, and for the best columns the error that each removes `alone`."""
-    inquiry = inquiry.for_forests(is_weighted=True)
+    classes = inquiry.dataset.target.classes
+    inquiry = inquiry.sampled(most_predicted_rows(inquiry.dataset.rows, classes), is_weighted=True)
     count, ways = inquiry.variables, held_out(inquiry.dataset).values()
     predictors = [Predictor(inquiry, groups) for groups in ways]
     regressions = predictors[0].regressions()
@@ -57,7 +59,11 @@ def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     shared = {"explained": skills[0].explained}
     for prefix, (skill, auc, _) in zip(("", "other_"), skills, strict=False):
         shared |= skill.as_columns(f"{prefix}skill") | auc.as_columns(f"{prefix}auc")
-    alone, first = np.full(count, np.nan), predictors[0]
+    alone, fewer = (
+        np.full(count, np.nan),
+        inquiry.sampled(most_forest_rows(classes), is_weighted=True),
+    )
+    first = Predictor(fewer, next(iter(held_out(fewer.dataset).values())))
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
         predicted = first.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))
         alone[variable] = first.error_removed(predicted).value

@@ -1,6 +1,7 @@
 """The progress bar of an audit whose stages run side by side."""
 
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Self
@@ -10,7 +11,14 @@ from tqdm import tqdm
 from rfbias.forest.machine.compiled import when_compiling
 
 COMPILING = "Compiling for this machine. Only the first run after installing does this."
-_BAR = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far"
+_FORMAT = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far"
+
+
+class _Bar(tqdm):
+    """tqdm's own lock is for processes. It starts one, which warns of a leak after Ctrl-C."""
+
+
+_Bar.set_lock(threading.RLock())
 
 
 class Progress(ExitStack):
@@ -18,8 +26,8 @@ class Progress(ExitStack):
         """`seconds` is the typical time of all its parts."""
         super().__init__()
         # tqdm takes None to mean "only on a terminal", and a notebook is none.
-        self._bar = tqdm(
-            total=seconds * 1.01, bar_format=_BAR, leave=False, delay=delay,
+        self._bar = _Bar(
+            total=seconds * 1.01, bar_format=_FORMAT, leave=False, delay=delay,
             disable=False if "ipykernel" in sys.modules else None,
         )  # fmt: skip
         self._doing: list[str] = []

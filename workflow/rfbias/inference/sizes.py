@@ -5,7 +5,7 @@ MOST_TESTED_ROWS, FEWEST_TESTED_ROWS = 100_000, 5000
 MOST_TESTED_CELLS, MOST_TESTED_OUTPUTS = 10_000_000, 2_000_000
 """Rows x variables, and rows x classes."""
 MOST_FOREST_ROWS, MOST_FOREST_OUTPUTS = 200_000, 2_500_000
-"""For the score and the skill."""
+"""For the score, and for predictions from single columns."""
 
 
 def most_tested_rows(variables: int, classes: int) -> int:
@@ -15,6 +15,12 @@ def most_tested_rows(variables: int, classes: int) -> int:
 
 def most_forest_rows(classes: int) -> int:
     return min(MOST_FOREST_ROWS, MOST_FOREST_OUTPUTS // max(classes, 1))
+
+
+def most_predicted_rows(rows: int, classes: int) -> int:
+    """A sample would understate the skill, so only the memory for many classes calls for one."""
+    most = most_forest_rows(classes)
+    return min(rows, most) if most < MOST_FOREST_ROWS else rows
 
 
 def predicting_trees(rows: int) -> int:

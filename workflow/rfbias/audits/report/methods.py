@@ -6,7 +6,7 @@ from rfbias.audits.result import Audit
 from rfbias.audits.stages import most_refits
 from rfbias.inference.catalogue import TESTS
 from rfbias.inference.residual.families import FAMILIES
-from rfbias.inference.sizes import most_forest_rows, most_tested_rows
+from rfbias.inference.sizes import most_predicted_rows, most_tested_rows
 from rfbias.phrases import counted
 from rfbias.presentation.wording import joined, percent
 
@@ -124,6 +124,8 @@ def _importance(audit: Audit) -> Iterator[str]:
         "Shares were scaled to the held-out skill, any excess of which was divided by a forest on "
         "the residuals."
     )
+    if data.rows > (most := most_predicted_rows(data.rows, data.target.classes)):
+        yield f"The skill came from a stratified sample of {most:,} rows."
 
 
 def _tests(audit: Audit) -> Iterator[str]:
@@ -142,8 +144,6 @@ def _tests(audit: Audit) -> Iterator[str]:
         yield f"The tests used {audit.tested_rows:,} of the {data.rows:,} rows."
     if data.rows > audit.tested_rows == most_tested_rows(len(data.names), data.target.classes):
         yield "These were a stratified sample, weighted by the inverse of the sampling fractions."
-    if data.rows > (most := most_forest_rows(data.target.classes)):
-        yield f"The skill and the score came from a stratified sample of {most:,} rows."
     yield (
         "Predictors that overlap or stand in for one another were also tested as sets. The false "
         f"discovery rate was held at {percent(options.fdr)} (Benjamini and Hochberg 1995). The "

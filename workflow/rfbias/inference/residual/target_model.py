@@ -26,8 +26,6 @@ MOST_PAIRED_LEVELS = 1000
 NOMINEES, PAIR_POOL, MOST_ROUNDS = 20, 60, 30
 SCREENING_SLACK = 0.6
 """Screening knows nothing of the controls, so it may show only this share of a test's deviate."""
-LEAST_RISE = 0.25
-"""An effect can take a variable's place only if its deviate rises so much without that one."""
 LEAST_TWIN = 1e-5
 """The share of a trend that must be left for it to enter."""
 LINKED_OUTPUTS = 3
@@ -146,7 +144,8 @@ class Search:
 
     def _grown(self, model: TargetModel, barred: Collection[int]) -> TargetModel:
         rows, effects = self.problem.rows, list(model.effects)
-        residuals = self._screened(model)
+        is_trusted = rows.are_independent and self.problem.family.variances_hold
+        residuals = replace(model.residuals(), trusts_variances=is_trusted)
         for evidence, effect in self._nominees(model, residuals, barred):
             block, controls = self._block(effect), residuals.controls
             if isinstance(block, np.ndarray):
@@ -196,19 +195,8 @@ class Search:
             if evidence > bars[effect.form]
             and effect not in model.effects
             and set(effect.variables).isdisjoint(barred)
-            and not (barred and evidence < self._turned_down.get(effect, -np.inf) + LEAST_RISE)
         ]
         return sorted(ranked, key=lambda entry: -entry[0])
-
-    @cached_property
-    def _turned_down(self) -> dict[Effect, float]:
-        """The nominees that did not enter the best model, with their evidence beside it."""
-        nominees = self._nominees(self.best, self._screened(self.best), ())
-        return {effect: evidence for evidence, effect in nominees}
-
-    def _screened(self, model: TargetModel) -> Residuals:
-        is_trusted = self.problem.rows.are_independent and self.problem.family.variances_hold
-        return replace(model.residuals(), trusts_variances=is_trusted)
 
     def _twins_left(self, model: TargetModel, barred: Collection[int]) -> Iterator[screening.Stack]:
         held = {effect.variables[0] for effect in model.effects if effect.form != "pair"}
