@@ -224,3 +224,13 @@ def test_sets_do_not_depend_on_the_order_of_the_rows():
         for rows in (rng.permutation(300) for _ in range(4))
     }
     assert len(found) == 1 and any(*found)
+
+
+def test_an_error_in_one_stage_ends_an_audit_on_several_threads(monkeypatch):
+    def fail(*_, **__):
+        raise MemoryError
+
+    monkeypatch.setattr("rfbias.audits.overlap.find_sets", fail)
+    X = np.random.default_rng(0).normal(size=(50, 3))
+    with pytest.raises(MemoryError):
+        rfbias.audit(X[:, 1:], X[:, 0], trees=20, threads=2)

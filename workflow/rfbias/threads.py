@@ -12,7 +12,9 @@ class _Cores:
     """A thread holds one while it computes. Those that wait are served in turn."""
 
     def __init__(self, free: int) -> None:
-        self.free, self.is_stopped = SimpleQueue[None](), False
+        self.free = SimpleQueue[None]()
+        self.is_stopped = False
+        """Once the outermost call has failed, or was interrupted."""
         for _ in range(free):
             self.free.put(None)
 
@@ -53,7 +55,8 @@ def in_order[Item, Result](
         cores.free.get()
         _own.cores = cores
         try:
-            if cores.is_stopped:
+            # Items that are under way at once may be waiting for each other, so they must start.
+            if cores.is_stopped and not at_once:
                 raise CancelledError
             return function(item)
         finally:
@@ -68,6 +71,6 @@ def in_order[Item, Result](
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
-        except KeyboardInterrupt:
-            cores.is_stopped = True
+        except BaseException:
+            cores.is_stopped |= _own.cores is None
             raise

@@ -91,9 +91,8 @@ class AuditPlan:
 
     def cost(self, stage: str, span: range) -> Cost:
         rows, cells = self.shape.rows, self.shape.rows * self.variables
-        tested = min(rows, most_tested_rows(self.variables, self.shape.classes)) * (
-            stage == "questions"
-        )
+        most = most_tested_rows(self.variables, self.shape.classes)
+        tested = min(rows, most) if stage == "questions" else 0
         return Cost(
             _BAD_LUCK * self.seconds(stage, span) + _READING_SECONDS_PER_CELL * cells,
             (_BYTES_PER_CELL * cells + _BYTES_PER_ROW * rows + self.variables**2 / 8) / 1e6

@@ -59,10 +59,8 @@ def predictions(inquiry: Inquiry, found: Found, trees: int) -> Found:
     shared = {"explained": skills[0].explained}
     for prefix, (skill, auc, _) in zip(("", "other_"), skills, strict=False):
         shared |= skill.as_columns(f"{prefix}skill") | auc.as_columns(f"{prefix}auc")
-    alone, fewer = (
-        np.full(count, np.nan),
-        inquiry.sampled(most_forest_rows(classes), is_weighted=True),
-    )
+    alone = np.full(count, np.nan)
+    fewer = inquiry.sampled(most_forest_rows(classes), is_weighted=True)
     first = Predictor(fewer, next(iter(held_out(fewer.dataset).values())))
     for variable in np.argsort(-found["score"], kind="stable")[:LEAK_CANDIDATES]:
         predicted = first.predict(variable[None], math.ceil(SINGLE_COLUMN_SHARE * trees))

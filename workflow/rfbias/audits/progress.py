@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from rfbias.forest.machine.compiled import when_compiling
 
-COMPILING = "Compiling for this machine. Only the first run after installing does this."
+COMPILING = "Compiling for this machine. Later runs will reuse the result."
 _FORMAT = "{desc:<32} {percentage:3.0f}% |{bar:24}| {elapsed} so far"
 
 

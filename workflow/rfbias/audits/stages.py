@@ -67,9 +67,8 @@ def _permutation_seconds(options: AnalysisOptions, shape: Shape) -> float:
     test, variables = TESTS[options.test], len(shape.kinds)
     if test.serves_all:
         return 2 * most_refits(options, variables) * _forest(shape, options.trees_for(shape.rows))
-    refit = _forest(shape, _TREES_PER_REFIT) * min(
-        most_tested_rows(variables, shape.classes) / shape.rows, 1
-    )
+    tested = min(most_tested_rows(variables, shape.classes) / shape.rows, 1)
+    refit = _forest(shape, _TREES_PER_REFIT) * tested
     return variables * _TYPICAL_REFITS * refit / test.draws_per_refit
 
 

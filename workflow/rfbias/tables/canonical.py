@@ -36,9 +36,8 @@ def canonical(dataset: Dataset) -> Dataset:
         name: _by_first_appearance(codes, shuffled).astype(np.int64)
         for name, codes in dataset.groupings.items()
     }
-    ordered = replace(dataset, target=target, groups=groups, groupings=groupings).with_variables(
-        order
-    )
+    renumbered = replace(dataset, target=target, groups=groups, groupings=groupings)
+    ordered = renumbered.with_variables(order)
     for column, at in zip(ordered.values, order, strict=True):
         column[:] = factors.get(at, column) + 0.0
     return ordered.knowing(codes[order])
