@@ -102,16 +102,8 @@ class _Tree(NamedTuple):
         donors = draws.integers(codes.shape[1], size=len(rows)).astype(np.uint32)
         variables = np.unique(self.nodes["variable"][self.nodes["left"] > 0])
         changes = np.zeros((len(variables), len(rows)))
-        _exchange(
-            self.nodes,
-            self.tables,
-            self.steps,
-            codes,
-            rows,
-            donors,
-            variables.searchsorted(self.nodes["variable"]),
-            changes,
-        )
+        places = variables.searchsorted(self.nodes["variable"])
+        _exchange(self.nodes, self.tables, self.steps, codes, rows, donors, places, changes)
         for variable, change in zip(variables.tolist(), changes, strict=True):
             if variable not in parts:
                 parts[variable] = np.zeros(codes.shape[1])

@@ -45,11 +45,10 @@ def at_first_sight(
     value, low, high = share_added(question, guesses, is_entangled)
     low = low * (question.p_value <= LEVEL)
     numbers = one_by_one(len(question.setups), question.p_value, value, low, high)
+    stand_ins = _stand_ins(question)
     return [
-        Addition(p_value, Estimate(*share), stand_ins, partners.get(at))
-        for at, ((p_value, *share), stand_ins) in enumerate(
-            zip(numbers, _stand_ins(question), strict=True)
-        )
+        Addition(p_value, Estimate(*share), stand_ins[at], partners.get(at))
+        for at, (p_value, *share) in enumerate(numbers)
     ]
 
 

@@ -149,13 +149,9 @@ class _Inquiry:
 
         def answer(setups: list[Setup]) -> list[Addition]:
             question = Question(setups)
-            if setups[1:]:
-                return at_first_sight(question)
-            return (
-                [checked(question, self.learners)]
-                if question.p_value <= bar
-                else at_first_sight(question)
-            )
+            if not setups[1:] and question.p_value <= bar:
+                return [checked(question, self.learners)]
+            return at_first_sight(question)
 
         def check(is_due: np.ndarray) -> None:
             due = [at for at in np.flatnonzero(is_due) if not found[at].is_checked]
@@ -169,7 +165,7 @@ class _Inquiry:
         for at, addition in in_batches(answer, setups, Setup.form, rows, self.threads):
             found[at] = addition
             self.tick(share_of_work)
-        check(_p_values(found) <= bar)
+        check(_p_values(found) <= bar)  # those that were in a batch
         # Among many discoveries, a larger p-value is confirmed too.
         p_values = _p_values(found)
         check(
