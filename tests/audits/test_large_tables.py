@@ -144,7 +144,7 @@ def test_the_skill_is_of_all_rows_so_a_subjects_other_rows_inform_it(monkeypatch
 
 @pytest.mark.slow
 def test_the_skill_of_a_sample_of_many_unequal_classes_is_the_tables(monkeypatch):
-    monkeypatch.setattr(sizes, "MOST_FOREST_OUTPUTS", 14 * MOST)
+    monkeypatch.setattr(sizes, "MOST_OUTPUTS", 14 * MOST)
     rng = np.random.default_rng(4)
     flag = rng.random(ROWS) < 0.1
     chances = np.where(flag[:, None], np.r_[0.09, [0.07] * 13], np.r_[0.987, [0.001] * 13])

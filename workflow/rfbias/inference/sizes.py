@@ -2,19 +2,19 @@
 
 QUICK_DRAWS_PER_REFIT = 10
 MOST_TESTED_ROWS, FEWEST_TESTED_ROWS = 100_000, 5000
-MOST_TESTED_CELLS, MOST_TESTED_OUTPUTS = 10_000_000, 2_000_000
+MOST_TESTED_CELLS, MOST_OUTPUTS = 10_000_000, 2_000_000
 """Rows x variables, and rows x classes."""
-MOST_FOREST_ROWS, MOST_FOREST_OUTPUTS = 200_000, 2_500_000
+MOST_FOREST_ROWS = 200_000
 """For the score, and for predictions from single columns."""
 
 
 def most_tested_rows(variables: int, classes: int) -> int:
-    room = min(MOST_TESTED_CELLS // variables, MOST_TESTED_OUTPUTS // max(classes, 1))
+    room = min(MOST_TESTED_CELLS // variables, MOST_OUTPUTS // max(classes, 1))
     return min(MOST_TESTED_ROWS, max(room, FEWEST_TESTED_ROWS))
 
 
 def most_forest_rows(classes: int) -> int:
-    return min(MOST_FOREST_ROWS, MOST_FOREST_OUTPUTS // max(classes, 1))
+    return min(MOST_FOREST_ROWS, MOST_OUTPUTS // max(classes, 1))
 
 
 def most_predicted_rows(rows: int, classes: int) -> int:
