@@ -3,4 +3,4 @@
 table <- read.csv(commandArgs(trailingOnly = TRUE)[1], stringsAsFactors = TRUE)
 invisible(loadNamespace("ranger"))
 set.seed(0)
-cat(sum(system.time(Boruta::Boruta(table[-ncol(table)], table[[ncol(table)]], num.threads = 1))[1:2]))
+cat(sum(system.time(Boruta::Boruta(table[-ncol(table)], table[[ncol(table)]], num.threads = 1, verbose = FALSE))[1:2]))
